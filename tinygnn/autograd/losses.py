@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 
 from tinygnn.autograd.activations import softplus
 from tinygnn.autograd.tensor import Tensor, TensorLike, as_tensor, record
-from tinygnn.sparse import for_blocks, rowwise
+from tinygnn.sparse import column_sum, rowwise
+from tinygnn.sparse.kernels import exp_is_safe
 
 
 def cross_entropy(
@@ -21,22 +22,19 @@ def cross_entropy(
     """
     logits = as_tensor(logits)
     classes = _class_numbers(target, logits.shape)
-    p, losses = np.empty(logits.shape, logits.dtype), np.empty(len(classes), logits.dtype)
+    z, right = logits.data, (np.arange(len(classes)), classes)
+    if not exp_is_safe(z):
+        z = z - z.max(axis=1, keepdims=True)  # changes no softmax
+    exp = rowwise(np.exp, z)
+    total = column_sum(exp.T)
 
-    def fill(rows: slice) -> None:
-        # With classes first, the reductions below run along long rows, which NumPy does faster.
-        z = logits.data[rows].T.copy()
-        z -= z.max(axis=0)  # keeps exp finite
-        right = classes[rows], np.arange(z.shape[1])
-        exp = np.exp(z)
-        total = exp.sum(axis=0)
-        losses[rows] = np.log(total) - z[right]
-        exp /= total
-        exp[right] -= 1
-        p[rows] = exp.T
+    def rule(grad: np.ndarray) -> np.ndarray:
+        dz = rowwise(np.multiply, exp, (grad / total)[:, None])
+        dz[right] -= grad
+        return dz
 
-    for_blocks(fill, *logits.shape)
-    loss = record(losses, (logits, lambda grad: rowwise(np.multiply, p, grad[:, None])))
+    losses = np.log(total, dtype=float) - z[right]  # in float64, because the two nearly cancel
+    loss = record(losses.clip(0).astype(z.dtype), (logits, rule))
     return _reduce(_weighted(loss, weight, classes, logits.shape[1], reduction), reduction)
 
 

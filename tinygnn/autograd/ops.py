@@ -26,7 +26,7 @@ def add(a: Tensor, b: Tensor) -> Tensor:
 def subtract(a: Tensor, b: Tensor) -> Tensor:
     """c = a - b, so da = dc and db = -dc."""
     c = rowwise(np.subtract, a.data, b.data)
-    return record(c, (a, lambda grad: grad), (b, lambda grad: -grad))
+    return record(c, (a, lambda grad: grad), (b, lambda grad: rowwise(np.negative, grad)))
 
 
 def multiply(a: Tensor, b: Tensor) -> Tensor:

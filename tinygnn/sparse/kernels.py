@@ -119,6 +119,14 @@ def neighbour_max_gradient(
     return _by_degree(edges.reversed, grad, winnings)
 
 
+def exp_is_safe(scores: np.ndarray) -> bool:
+    """Whether exp neither overflows nor underflows, as is usual.
+
+    A softmax may then skip its slowest step, which is to subtract the largest score of each row.
+    """
+    return bool(-50 < scores.min(initial=0) <= scores.max(initial=0) < 50)
+
+
 def segment_softmax(edges: Edges, scores: np.ndarray) -> np.ndarray:
     """out[e] = exp(scores[e]) / the sum of exp(scores) over the edges with the same receiver.
 
@@ -126,9 +134,7 @@ def segment_softmax(edges: Edges, scores: np.ndarray) -> np.ndarray:
     >>> segment_softmax(edges, np.array([1000.0, 1000.0, -1000.0]))
     array([0.5, 0.5, 1. ])
     """
-    # Subtracting each receiver's largest score changes nothing and keeps exp finite. It is the
-    # slowest step, so it is left out when exp is safe as it is.
-    if not -50 < scores.min(initial=0) <= scores.max(initial=0) < 50:
+    if not exp_is_safe(scores):
         scores = scores - gather(neighbour_max(edges.incoming, scores), edges.receivers)
     out = rowwise(np.exp, scores)
     totals = neighbour_sum(edges.incoming, out)

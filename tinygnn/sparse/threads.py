@@ -4,14 +4,15 @@ How work is cut depends on its size alone, never on the number of threads, so ne
 bit of a result.
 """
 
+import math
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from contextvars import copy_context
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from queue import SimpleQueue
 from typing import Any, TypeVar
 
 import numpy as np
@@ -42,9 +43,23 @@ def set_num_threads(count: int) -> None:
 
 
 @cache
-def _pool(process_id: int) -> ThreadPoolExecutor:
-    """One pool for each process, because a fork does not inherit threads."""
-    return ThreadPoolExecutor(thread_name_prefix="tinygnn")
+def _helpers(process_id: int, count: int) -> list[SimpleQueue[Callable[[], None]]]:
+    """The inboxes of `count` threads. Each process has its own, because a fork inherits none.
+
+    A round trip through a ThreadPoolExecutor takes half as long again, and a step makes dozens.
+    """
+
+    def serve(inbox: SimpleQueue[Callable[[], None]]) -> None:
+        while True:
+            inbox.get()()
+
+    inboxes = []
+    with suppress(RuntimeError):  # threads cannot start, as in a browser
+        for _ in range(count):
+            inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
+            threading.Thread(target=serve, args=[inbox], daemon=True).start()
+            inboxes.append(inbox)
+    return inboxes
 
 
 def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -53,39 +68,55 @@ def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
     >>> in_parallel(abs, [-1, 2, -3])
     [1, 2, 3]
     """
-    if len(items) < 2 or _threads == 1:
+    inboxes = _helpers(os.getpid(), _threads - 1)[: len(items) - 1] if len(items) > 1 else []
+    if not inboxes:
         return [job(item) for item in items]
     waiting = deque(enumerate(items))
     results: list[Any] = [None] * len(items)
+    errors: list[BaseException] = []
 
-    def work() -> None:
-        while True:
+    def work(busy: threading.Lock) -> None:
+        with busy:
             try:
-                position, item = waiting.popleft()
-            except IndexError:
-                return
-            results[position] = job(item)
+                for position, item in _drain(waiting):
+                    results[position] = job(item)
+            except BaseException as error:  # Ctrl-C too: the others stop after their item
+                errors.append(error)
+                waiting.clear()
 
-    helpers = []
-    with suppress(RuntimeError):  # threads cannot start, as in a browser: this one does it all
-        for _ in range(min(_threads, len(items)) - 1):
-            helpers.append(_pool(os.getpid()).submit(copy_context().run, work))
-    try:
-        work()
-    finally:
-        waiting.clear()  # after an error or Ctrl-C, the helpers stop too
-    for helper in helpers:
-        if not helper.cancel():
-            helper.result()
+    locks = [threading.Lock() for _ in inboxes]
+    for inbox, busy in zip(inboxes, locks):
+        inbox.put(partial(copy_context().run, work, busy))
+    work(threading.Lock())
+    for busy in locks:
+        with busy:  # waits for a helper that is at work; one that starts late finds nothing to do
+            pass
+    if errors:
+        raise errors[0]
     return results
+
+
+def _drain(waiting: deque[Item]) -> Iterator[Item]:
+    with suppress(IndexError):
+        while True:
+            yield waiting.popleft()
 
 
 def for_blocks(job: Callable[[slice], Result], rows: int, row_size: int) -> list[Result]:
     """Call `job` on cache-sized slices that cover `rows` rows of `row_size` numbers each."""
     if rows * row_size <= 2 * BLOCK:
         return [job(slice(0, rows))]
-    step = max(1, BLOCK // row_size)
-    return in_parallel(job, [slice(at, min(at + step, rows)) for at in range(0, rows, step)])
+    return in_parallel(job, even_slices(rows, rows * row_size / BLOCK))
+
+
+def even_slices(rows: int, count: float) -> list[slice]:
+    """Equal slices that cover `rows`: `count` rounded up to an even number, to share out well.
+
+    >>> even_slices(10, 1.5)
+    [slice(0, 5, None), slice(5, 10, None)]
+    """
+    step = math.ceil(rows / (2 * math.ceil(count / 2)))
+    return [slice(at, min(at + step, rows)) for at in range(0, rows, step)]
 
 
 class _SerialBlas:
