@@ -5,7 +5,7 @@ import pytest
 from scipy.sparse import csr_array
 
 import tinygnn as tg
-from tinygnn import datasets, models, nn, optim, train
+from tinygnn import datasets, models, nn, optim, splits, train
 from tinygnn.splits import Split, random_split
 
 
@@ -122,6 +122,23 @@ def test_a_nan_label_is_named_only_if_it_is_asked_for():
         train.fit(models.GNN("gcn", 1, 2, 1), task)
 
 
+def test_a_nan_edge_label_is_named():
+    graph = blocks().graph
+    task = train.EdgeTask(splits.edge_split(graph, np.full(graph.num_edges, np.inf), rng=0))
+    with pytest.raises(FloatingPointError, match="y holds NaN or infinity at row 0"):
+        train.fit(models.EdgePredictor(models.GNN("gcn", 4, 2), nn.DotHead()), task)
+
+
+def test_an_unlabelled_node_is_not_blamed_for_divergence():
+    graph = blocks(y=np.append(np.nan, np.arange(39.0))).graph
+    stages = splits.inductive_node_split(graph, Split(range(1, 20), range(20, 30), range(30, 40)))
+    stages = stages._replace(train=splits.NodeStage(graph, np.arange(1, 20)))
+    model = models.GNN("gcn", 4, 8, 1)
+    with pytest.raises(FloatingPointError, match="data is finite"):
+        sgd = optim.SGD(model.parameters(), lr=1e6)
+        train.fit(model, train.InductiveNodeTask(stages), sgd)
+
+
 def test_divergence_is_blamed_on_the_learning_rate():
     model = models.GNN("gcn", 4, 8, 1)
     task = blocks(y=np.arange(40.0))
@@ -137,3 +154,5 @@ def test_empty_stages_and_no_epochs_are_refused():
             train.fit(model, train.NodeTask(graph, split))
     with pytest.raises(ValueError, match="epochs"):
         train.fit(model, blocks(), epochs=0)
+    with pytest.raises(ValueError, match="not 'validation'"):
+        train.evaluate(model, blocks(), "validation")

@@ -1,9 +1,14 @@
-"""Whole networks. Each is called as `model(x, graph)`, or for edges `model(x, graph, pairs)`."""
+"""Whole networks. Each is called as `model(x, graph)`, or for edges `model(x, graph, pairs)`.
+
+Read `gnn`, which stacks the `layers`. The others build on it: `graphs` and `diffpool` for whole
+graphs, and `links` for pairs of nodes.
+"""
 
 from tinygnn.models.diffpool import DiffPool
-from tinygnn.models.gnn import GNN, LAYERS, GraphClassifier
+from tinygnn.models.gnn import GNN
+from tinygnn.models.graphs import GraphClassifier, Siamese
+from tinygnn.models.layers import LAYERS
 from tinygnn.models.links import GAE, VGAE, EdgePredictor
-from tinygnn.models.siamese import Siamese
 
 __all__ = [
     "GAE",

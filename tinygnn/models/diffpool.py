@@ -67,14 +67,15 @@ class DiffPool(nn.Module):
         """Each level's readout, each pooling's scores (softmax them for S), and their losses."""
         if x is None:
             raise ValueError("the graph has no node features x: see tinygnn.features for some")
-        x, vectors, scores, penalty = self.scale(x), [], [], Tensor(0.0)
-        for embed, assign in zip(self.embed, [*self.assign, None]):
+        x, penalty = self.scale(x), Tensor(0.0)
+        z = self.embed[0](x, graph)
+        vectors, scores = [nn.readout(z, graph, self.readout)], []
+        for assign, embed in zip(self.assign, self.embed[1:]):
+            scores.append(assign(x, graph))
+            x, graph, link, entropy = nn.diff_pool(z, graph, scores[-1])
+            penalty = penalty + self.link_weight * link + self.entropy_weight * entropy
             z = embed(x, graph)
             vectors.append(nn.readout(z, graph, self.readout))
-            if assign is not None:
-                scores.append(assign(x, graph))
-                x, graph, link, entropy = nn.diff_pool(z, graph, scores[-1])
-                penalty = penalty + self.link_weight * link + self.entropy_weight * entropy
         return vectors, scores, penalty
 
     def with_penalty(self, x: TensorLike, graph: Graph) -> tuple[Tensor, Tensor]:

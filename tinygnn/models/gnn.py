@@ -1,46 +1,13 @@
-"""A stack of message-passing layers, for nodes and for whole graphs."""
-
-from collections.abc import Callable
-from typing import Any
+"""A stack of message-passing layers: the design space of GNNs in one model."""
 
 from tinygnn import nn
 from tinygnn.autograd import Tensor, TensorLike
 from tinygnn.graph import Graph
+from tinygnn.models.layers import LAYERS, LayerOptions
 from tinygnn.nn import functional as F
 from tinygnn.nn.basic import ACTIVATIONS, NORMS, choose
 from tinygnn.randomness import Seed, seeded
 from tinygnn.transforms.parts import Block, first_rows
-
-
-def _gat(inputs: int, outputs: int, model: "GNN", last: bool) -> nn.Module:
-    options: dict[str, Any] = {"dropout": model.attention_dropout, "edge_dim": model.edge_dim}
-    if last:
-        return nn.GATConv(inputs, outputs, model.output_heads, False, **options)
-    if outputs % model.heads:
-        raise ValueError(f"{outputs} hidden channels cannot be shared between {model.heads} heads")
-    return nn.GATConv(inputs, outputs // model.heads, model.heads, **options)
-
-
-def _gin(inputs: int, outputs: int, model: "GNN", last: bool) -> nn.Module:
-    return nn.GINConv(nn.MLP([inputs, model.hidden_channels, outputs], norm=model.norm))
-
-
-def _gine(inputs: int, outputs: int, model: "GNN", last: bool) -> nn.Module:
-    if not model.edge_dim:
-        raise ValueError("a 'gine' layer needs edge features: give their number as edge_dim")
-    mlp = nn.MLP([inputs, model.hidden_channels, outputs], norm=model.norm)
-    return nn.GINEConv(mlp, edge_dim=model.edge_dim)
-
-
-# name -> f(inputs, outputs, the model's settings, whether this layer gives the predictions)
-LAYERS: dict[str, Callable[..., nn.Module]] = {
-    "gcn": lambda inputs, outputs, *_: nn.GCNConv(inputs, outputs),
-    "sage": lambda inputs, outputs, *_: nn.SAGEConv(inputs, outputs),
-    "sage-max": lambda inputs, outputs, *_: nn.SAGEConv(inputs, outputs, "max"),
-    "gat": _gat,
-    "gin": _gin,
-    "gine": _gine,
-}
 
 
 class GNN(nn.Module):
@@ -92,42 +59,58 @@ class GNN(nn.Module):
             raise ValueError(f"jk={jk!r} needs layers of one width, but skip='cat' widens them")
         if head_layers < 0 or (head_layers and out_channels is None):
             raise ValueError("head_layers must be 0, or positive and given with out_channels")
-        self.hidden_channels, self.norm, self.skip = hidden_channels, norm, skip
-        self.dropout, self.input_dropout, self.edge_dim = dropout, input_dropout, edge_dim
-        self.heads, self.output_heads = heads, output_heads
-        self.attention_dropout = attention_dropout
+        self.skip, self.dropout, self.input_dropout = skip, dropout, input_dropout
+        make_layer = choose("layer", layer, LAYERS)
+        hidden = LayerOptions(False, hidden_channels, norm, heads, attention_dropout, edge_dim)
+        last = hidden._replace(gives_logits=True, heads=output_heads)
+        has_head = out_channels is not None and bool(jk or head_layers)
+        num_hidden = num_layers if out_channels is None or has_head else num_layers - 1
 
-        self.widths = [in_channels]
+        self.widths = [in_channels]  # of x, and of each layer's output
         self.layers: list[nn.Module] = []
         self.shortcuts: list[nn.Module] = []
-        make, has_head = choose("layer", layer, LAYERS), bool(jk or head_layers)
-        num_hidden = num_layers if out_channels is None or has_head else num_layers - 1
         with seeded(rng):
             for _ in range(num_hidden):
-                self._add_layer(make, hidden_channels, last=False)
+                self.layers.append(make_layer(self.widths[-1], hidden_channels, hidden))
+                self._add_shortcut(hidden_channels, skip)
             if out_channels is not None and not has_head:
-                self._add_layer(make, out_channels, last=True)
+                self.layers.append(make_layer(self.widths[-1], out_channels, last))
+                self._add_shortcut(out_channels, "sum" if skip else None)  # logits cannot widen
             self.jump = nn.JumpingKnowledge(jk, hidden_channels, num_layers) if jk else None
             width = sum(self.widths[1:]) if jk == "cat" else self.widths[-1]
-            self.head = None
-            if out_channels is not None and has_head:
-                self.head = nn.NodeHead(width, out_channels, max(head_layers, 1))
-        self.out_channels = width if out_channels is None else out_channels
+            self.out_channels = out_channels or width
+            self.head = (
+                nn.NodeHead(width, self.out_channels, head_layers or 1) if has_head else None
+            )
         self.norms = [choose("norm", norm, NORMS)(hidden_channels) for _ in range(num_hidden)]
         self.acts = [choose("activation", act, ACTIVATIONS)() for _ in range(num_hidden)]
 
-    def _add_layer(self, make: Callable[..., nn.Module], outputs: int, last: bool) -> None:
-        """One more layer, its shortcut, and the width of the two together."""
-        inputs, width = self.widths[-1], outputs
-        self.layers.append(make(inputs, outputs, self, last))
-        if self.skip == "cat" and not last:
-            first = len(self.layers) == 1  # x may be wide and sparse, so it is narrowed first
-            self.shortcuts.append(nn.Linear(inputs, outputs) if first else nn.Identity())
-            width += outputs if first else inputs
-        elif self.skip:
-            fits = inputs == outputs
-            self.shortcuts.append(nn.Identity() if fits else nn.Linear(inputs, outputs))
-        self.widths.append(width)
+    def _add_shortcut(self, outputs: int, skip: str | None) -> None:
+        """The way around the newest layer, and the width of the two together."""
+        inputs, appended = self.widths[-1], 0
+        if skip == "sum":
+            self.shortcuts.append(
+                nn.Identity() if inputs == outputs else nn.Linear(inputs, outputs)
+            )
+        elif skip == "cat":
+            is_first = len(self.layers) == 1  # x may be wide and sparse, so it is narrowed
+            self.shortcuts.append(nn.Linear(inputs, outputs) if is_first else nn.Identity())
+            appended = outputs if is_first else inputs
+        self.widths.append(outputs + appended)
+
+    def forward(self, x: TensorLike, graph: Graph) -> Tensor:
+        """x (N, in_channels) -> (N, out_channels)."""
+        return self.finish(self.states(x, graph))
+
+    def states(self, x: TensorLike, graph: Graph) -> list[Tensor]:
+        """Each layer's output, (N, width)."""
+        if x is None:
+            raise ValueError("the graph has no node features x: see tinygnn.features for some")
+        h, states = F.dropout(x, self.input_dropout, self.training), []
+        for i in range(len(self.layers)):
+            h = self.step(i, h, graph)
+            states.append(h)
+        return states
 
     def step(self, i: int, h: TensorLike, graph: Graph, count: int | None = None) -> Tensor:
         """Layer i with all that follows it: (N, widths[i]) -> (N, widths[i + 1]).
@@ -149,58 +132,9 @@ class GNN(nn.Module):
         old = self.shortcuts[i](first_rows(h, len(new)))
         return F.cat([new, old], dim=1) if self.skip == "cat" and is_hidden else new + old
 
-    def states(self, x: TensorLike, graph: Graph) -> list[Tensor]:
-        """Each layer's output, (N, width)."""
-        if x is None:
-            raise ValueError("the graph has no node features x: see tinygnn.features for some")
-        h, states = F.dropout(x, self.input_dropout, self.training), []
-        for i in range(len(self.layers)):
-            h = self.step(i, h, graph)
-            states.append(h)
-        return states
-
     def finish(self, states: list[Tensor]) -> Tensor:
         """The output, from the layers' outputs. Each row is computed on its own."""
         h = states[-1]
         if self.jump is not None:
             h = self.jump([first_rows(state, len(h)) for state in states])
         return h if self.head is None else self.head(h)
-
-    def forward(self, x: TensorLike, graph: Graph) -> Tensor:
-        return self.finish(self.states(x, graph))
-
-
-class GraphClassifier(nn.Module):
-    """logits = Linear(readout(x) || readout(h1) || ... || readout(hK)), as in the GIN paper.
-
-    Early layers see small patterns and late ones large patterns, so all are kept. `dropout` acts
-    on the graph vector, and the other `options` go to the `GNN` that computes h1 to hK.
-    Without `every_layer`, or with the option `jk`, only that GNN's output is read out.
-    """
-
-    def __init__(
-        self,
-        layer: str,
-        in_channels: int,
-        hidden_channels: int,
-        out_channels: int,
-        *,
-        readout: str = "sum",
-        every_layer: bool = True,
-        dropout: float = 0.0,
-        rng: Seed = None,
-        **options: Any,
-    ) -> None:
-        self.readout, self.dropout = readout, dropout
-        self.every_layer = every_layer and not options.get("jk")
-        with seeded(rng):
-            self.encoder = GNN(layer, in_channels, hidden_channels, **options)
-            width = sum(self.encoder.widths) if self.every_layer else self.encoder.out_channels
-            self.output = nn.Linear(width, out_channels)
-
-    def forward(self, x: TensorLike, graph: Graph) -> Tensor:
-        """x (N, in_channels) -> (graphs, out_channels)."""
-        states = self.encoder.states(x, graph)
-        states = [x, *states] if self.every_layer else [self.encoder.finish(states)]
-        vector = F.cat([nn.readout(h, graph, self.readout) for h in states], dim=1)
-        return self.output(F.dropout(vector, self.dropout, self.training))

@@ -1,4 +1,8 @@
-"""One training loop, `fit`, for every task."""
+"""One training loop, `fit`, for every task.
+
+Read `objectives`, `tasks` and `loop`. More tasks follow in `staged` (edges, links, unseen nodes),
+`sampled` and `selfsupervised`. `finite` explains a loss that has turned NaN.
+"""
 
 from tinygnn.train.loop import Evaluation, History, evaluate, fit
 from tinygnn.train.objectives import (

@@ -36,25 +36,63 @@ class History:
     best_epoch: int = 0
 
     def __repr__(self) -> str:
-        best = (
-            f", val {self.metric} {self.val_score[self.best_epoch]:.4f}" if self.val_score else ""
-        )
-        return f"History({len(self.train_loss)} epochs, kept epoch {self.best_epoch}{best})"
+        summary = f"{len(self.train_loss)} epochs, kept epoch {self.best_epoch}"
+        if self.val_score:
+            summary += f", val {self.metric} {self.val_score[self.best_epoch]:.4f}"
+        return f"History({summary})"
+
+
+def _train_epoch(
+    model: Module, task: Task, optimizer: Optimizer, max_grad_norm: float | None
+) -> float:
+    """One step for each training batch. Returns their mean loss."""
+    model.train()
+    losses = []
+    for batch in task.batches("train"):
+        optimizer.zero_grad()
+        loss = task.loss(model, batch)
+        losses.append(finite(loss, "train", task, [batch]))
+        loss.backward()
+        if max_grad_norm is not None:
+            clip_grad_norm_(model.parameters(), max_grad_norm)
+        optimizer.step()
+    if not losses:
+        raise ValueError("the train set is empty")
+    return float(np.mean(losses))
 
 
 @no_grad()
 def evaluate(model: Module, task: Task, stage: str = "test") -> Evaluation:
     """Score the model on "train", "val" or "test". It is left in evaluation mode."""
+    if stage not in ("train", "val", "test"):
+        raise ValueError(f"the stage is 'train', 'val' or 'test', not {stage!r}")
     model.eval()
     batches = list(task.batches(stage))
-    results = [task.forward(model, batch) for batch in batches]
-    if not results:
+    if not batches:
         raise ValueError(f"the {stage} set is empty")
-    output = np.concatenate([output.data for output, _ in results])
-    target = np.concatenate([target for _, target in results])
+    outputs, targets = zip(*(task.forward(model, batch) for batch in batches))
+    output, target = np.concatenate([part.data for part in outputs]), np.concatenate(targets)
     objective = task.objective
     loss = finite(objective.loss(Tensor(output), target), stage, task, batches)
     return Evaluation(loss, objective.score(target, objective.predict(output)), output, target)
+
+
+class _EarlyStopping:
+    """Keeps the weights of the best epoch so far, and counts the epochs since anything improved."""
+
+    def __init__(self, higher_is_better: bool) -> None:
+        self.sign = 1 if higher_is_better else -1
+        self.best_merit, self.lowest_loss = (-math.inf, -math.inf), math.inf
+        self.best_weights: dict[str, np.ndarray] | None = None
+        self.best_epoch = self.idle_epochs = 0
+
+    def update(self, epoch: int, model: Module, val: Evaluation) -> None:
+        merit = self.sign * val.score, -val.loss  # tuples compare by score first, then by loss
+        is_best = merit > self.best_merit
+        if is_best:
+            self.best_merit, self.best_epoch, self.best_weights = merit, epoch, model.state_dict()
+        self.idle_epochs = 0 if is_best or val.loss < self.lowest_loss else self.idle_epochs + 1
+        self.lowest_loss = min(self.lowest_loss, val.loss)
 
 
 def fit(
@@ -75,18 +113,24 @@ def fit(
 
     The best epoch has the best validation score, with ties going to the lower validation loss.
     Training stops after `patience` epochs in which neither improved. Without `validate`, the last
-    weights are kept. The default optimiser is Adam at 0.01.
+    weights are kept. The default optimiser is Adam at 0.01. `scheduler` steps after each epoch,
+    and then `on_epoch` is called with the history so far.
+
+    >>> from tinygnn import datasets, models, train
+    >>> karate = datasets.load("karate")
+    >>> model = models.GNN("gcn", karate.graph.num_features, 8, 4, rng=0)
+    >>> fit(model, train.NodeTask(karate.graph, karate.split), epochs=20, validate=False)
+    History(20 epochs, kept epoch 19)
     """
     if epochs < 1:
         raise ValueError(f"epochs must be at least 1, not {epochs}")
     optimizer = optimizer or Adam(model.parameters(), lr=0.01)
     history = History(task.objective.metric)
-    sign = 1 if task.objective.higher_is_better else -1
-    best, best_weights = (-math.inf, -math.inf), None
-    lowest_loss, last_gain = math.inf, 0
+    stopping = _EarlyStopping(task.objective.higher_is_better)
     bar = tqdm(range(epochs), unit="epoch", leave=False, disable=None if progress else True)
+    no_warnings = np.errstate(over="ignore", invalid="ignore")  # `finite` says more than they do
     try:
-        with seeded(rng), bar, np.errstate(over="ignore", invalid="ignore"):  # `finite` reports it
+        with seeded(rng), bar, no_warnings:
             for epoch in bar:
                 history.train_loss.append(_train_epoch(model, task, optimizer, max_grad_norm))
                 if scheduler is not None:
@@ -95,38 +139,15 @@ def fit(
                     val = evaluate(model, task, "val")
                     history.val_loss.append(val.loss)
                     history.val_score.append(val.score)
+                    stopping.update(epoch, model, val)
                     bar.set_postfix_str(f"val {history.metric} {val.score:.3f}", refresh=False)
-                    if (sign * val.score, -val.loss) > best:
-                        best, best_weights = (sign * val.score, -val.loss), model.state_dict()
-                        history.best_epoch = last_gain = epoch
-                    if val.loss < lowest_loss:
-                        lowest_loss, last_gain = val.loss, epoch
-                else:
-                    history.best_epoch = last_gain = epoch
+                history.best_epoch = stopping.best_epoch if validate else epoch
                 if on_epoch is not None:
                     on_epoch(history)
-                if patience is not None and epoch - last_gain >= max(patience, 1):
+                if patience is not None and stopping.idle_epochs >= max(patience, 1):
                     break
     finally:
-        if best_weights is not None:
-            model.load_state_dict(best_weights)
+        if stopping.best_weights is not None:
+            model.load_state_dict(stopping.best_weights)
         model.eval()
     return history
-
-
-def _train_epoch(
-    model: Module, task: Task, optimizer: Optimizer, max_grad_norm: float | None
-) -> float:
-    model.train()
-    losses = []
-    for batch in task.batches("train"):
-        optimizer.zero_grad()
-        loss = task.loss(model, batch)
-        losses.append(finite(loss, "train", task, [batch]))
-        loss.backward()
-        if max_grad_norm is not None:
-            clip_grad_norm_(model.parameters(), max_grad_norm)
-        optimizer.step()
-    if not losses:
-        raise ValueError("the train set is empty")
-    return float(np.mean(losses))

@@ -48,14 +48,18 @@ def _link_loss(logits: Tensor, is_edge: np.ndarray) -> Tensor:
     return F.softplus(logits * (1 - 2 * is_edge)).mean()
 
 
-LINKS = Objective("roc_auc", _link_loss, np.asarray, metrics.roc_auc)
 CLASSIFICATION = Objective("accuracy", F.cross_entropy, _best_class, metrics.accuracy)
 MULTI_LABEL = Objective("micro_f1", F.binary_cross_entropy_with_logits, _likely_labels, _micro_f1)
 REGRESSION = Objective("rmse", _squared_error, np.asarray, metrics.rmse, higher_is_better=False)
+LINKS = Objective("roc_auc", _link_loss, np.asarray, metrics.roc_auc)
 
 
 def objective_for(y: np.ndarray | None) -> Objective:
-    """Integers are classes, a 0/1 matrix is several labels, and other floats are regressed."""
+    """Integers are classes, a 0/1 matrix is several labels, and other numbers are regressed.
+
+    >>> [objective_for(np.array(y)).metric for y in ([0, 2], [[0, 1], [1, 1]], [0.0, 2.5])]
+    ['accuracy', 'micro_f1', 'rmse']
+    """
     if y is None or y.dtype.kind not in "biuf":
         raise ValueError("training needs numeric labels in y: class numbers, 0/1 columns or values")
     if y.ndim == 2 and np.isin(y, (0, 1)).all():

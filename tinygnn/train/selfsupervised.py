@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.sparse import issparse
 
-from tinygnn import features
+from tinygnn import features, wl
 from tinygnn.autograd import Tensor
 from tinygnn.graph import Graph, batch
 from tinygnn.nn import Module
@@ -46,27 +46,25 @@ class IsomorphismTask(GraphTask):
     def __init__(
         self, graphs: Sequence[Graph], split: Split, batch_size: int = 32, rng: Seed = None
     ) -> None:
-        from tinygnn import wl
-
         rng, split = generator(rng), checked_split(split, len(graphs))
-        plain = [
-            Graph(g.edge_index, g.num_nodes, features.constant(g)[:, None] if g.x is None else g.x)
-            for g in graphs
-        ]
-        edited = [_with_one_edge_moved(graph, rng) for graph in plain]
-        before, after = wl.graph_classes(plain + edited).reshape(2, -1)
-        examples = [(i, graph, 1) for i, graph in enumerate(plain)]
-        examples += [(i, edited[i], 0) for i in np.flatnonzero(before != after).tolist()]
-        self.pairs = [
-            batch([plain[i], _shuffled(other, rng)]).replace(y=[same, same])
-            for i, other, same in examples
-        ]
-        source = [i for i, _, _ in examples]  # both pairs of a graph go where the graph goes
+        originals = [_plain(graph) for graph in graphs]
+        edited = [_with_one_edge_moved(graph, rng) for graph in originals]
+        before, after = wl.graph_classes(originals + edited).reshape(2, -1)
+        differing = np.flatnonzero(before != after).tolist()
+
+        self.pairs = [_pair(graph, graph, 1, rng) for graph in originals]
+        self.pairs += [_pair(originals[i], edited[i], 0, rng) for i in differing]
+        source = [*range(len(graphs)), *differing]  # both pairs of a graph go where the graph goes
         parts = Split(*(np.flatnonzero(np.isin(source, part)) for part in split))
         super().__init__(self.pairs, parts, batch_size, LINKS)
 
     def forward(self, model: Module, batch: Graph) -> tuple[Tensor, np.ndarray]:
         return model(batch.x, batch).reshape(-1), batch.y[::2]
+
+
+def _plain(graph: Graph) -> Graph:
+    x = np.ones((graph.num_nodes, 1), np.float32) if graph.x is None else graph.x
+    return Graph(graph.edge_index, graph.num_nodes, x)
 
 
 def _with_one_edge_moved(graph: Graph, rng: np.random.Generator) -> Graph:
@@ -75,9 +73,11 @@ def _with_one_edge_moved(graph: Graph, rng: np.random.Generator) -> Graph:
     new = negative_edges(graph, min(1, num_non_edges(graph)), rng=rng)
     keys = pair_keys(graph.edge_index, graph.num_nodes, directed)
     kept = graph.edge_index[:, keys != rng.choice(keys)] if len(keys) else graph.edge_index
-    return graph.replace(edge_index=np.hstack([kept, new] + [new[::-1]] * (not directed)))
+    return graph.replace(edge_index=np.hstack([kept, new] if directed else [kept, new, new[::-1]]))
 
 
-def _shuffled(graph: Graph, rng: np.random.Generator) -> Graph:
-    new = rng.permutation(graph.num_nodes)
-    return graph.replace(edge_index=new[graph.edge_index], x=graph.x[np.argsort(new)])
+def _pair(g: Graph, h: Graph, label: int, rng: np.random.Generator) -> Graph:
+    """g beside h, whose nodes are shuffled. Both carry the label."""
+    new = rng.permutation(h.num_nodes)
+    shuffled = h.replace(edge_index=new[h.edge_index], x=h.x[np.argsort(new)])
+    return batch([g, shuffled]).replace(y=[label, label])

@@ -56,8 +56,8 @@ class LinkTask(EdgeTask):
         self.split, self.objective = _checked(split, LinkStage, "link_split"), objective
 
     def loss(self, model: Module, batch: LinkStage) -> Tensor:
-        negative = batch.draw_negatives(batch.negative.shape[1] or None)
-        return super().loss(model, replace(batch, negative=negative))
+        count = batch.negative.shape[1] or batch.positive.shape[1]
+        return super().loss(model, replace(batch, negative=batch.draw_negatives(count)))
 
     def forward(self, model: Module, batch: LinkStage) -> tuple[Tensor, np.ndarray]:
         logits, is_edge = super().forward(model, batch)

@@ -1,7 +1,7 @@
 """A task tells the training loop what the examples are, and how to run a model on them."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -34,14 +34,20 @@ class Task:
         """
         if not hasattr(model, "with_penalty"):
             return self.objective.loss(*self.forward(model, batch))
-        penalties = []
+        penalised = _Penalised(model)
+        return self.objective.loss(*self.forward(penalised, batch)) + penalised.penalty
 
-        def penalised(*inputs: Any) -> Tensor:
-            output, penalty = model.with_penalty(*inputs)
-            penalties.append(penalty)
-            return output
 
-        return sum(penalties, self.objective.loss(*self.forward(cast(Module, penalised), batch)))
+class _Penalised(Module):
+    """Gives a model's output, as every task's `forward` expects, and sets its penalty aside."""
+
+    def __init__(self, model: Any) -> None:
+        self.model, self.penalty = model, 0
+
+    def forward(self, *inputs: Any) -> Tensor:
+        output, penalty = self.model.with_penalty(*inputs)
+        self.penalty += penalty
+        return output
 
 
 class NodeTask(Task):
@@ -77,9 +83,7 @@ class GraphTask(Task):
         if isinstance(graphs, Graph):
             raise TypeError("a graph task takes a list of graphs: for a batch, use unbatch")
         self.split = checked_split(split, len(graphs))
-        if any(np.ndim(g.y) == 1 and len(g.y) not in (g.num_nodes, g.num_graphs) for g in graphs):
-            # As rows, k labels cannot pass for node labels in a batch whose graphs have k nodes.
-            graphs = [g.replace(y=g.y[None]) if np.ndim(g.y) == 1 else g for g in graphs]
+        graphs = _with_label_rows(graphs)
         train, val, test = ([graphs[i] for i in part.tolist()] for part in self.split)
         self.objective = objective or objective_for(batch(train).y)
         self.stages: dict[str, Iterable[Graph]] = {
@@ -94,3 +98,14 @@ class GraphTask(Task):
 
     def forward(self, model: Module, batch: Graph) -> tuple[Tensor, np.ndarray]:
         return model(batch.x, batch), batch.y
+
+
+def _with_label_rows(graphs: Sequence[Graph]) -> Sequence[Graph]:
+    """Each vector of k targets as a (1, k) row, unless every vector has a label for each node.
+
+    Only the whole set can settle that: one batch may happen to hold only graphs of k nodes.
+    """
+    vectors = [graph for graph in graphs if np.ndim(graph.y) == 1]
+    if all(len(graph.y) in (graph.num_nodes, graph.num_graphs) for graph in vectors):
+        return graphs
+    return [graph.replace(y=graph.y[None]) if np.ndim(graph.y) == 1 else graph for graph in graphs]
