@@ -1,7 +1,6 @@
 """The kernels against plain loops, at every block size and thread count."""
 
 import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from unittest import mock
 
@@ -123,7 +122,7 @@ def test_same_bits_with_any_thread_count(layer):
 def test_works_where_threads_cannot_start():
     expected = gradients("gcn")
     refuse = mock.patch.object(threading.Thread, "start", side_effect=RuntimeError("no threads"))
-    fresh_pool = mock.patch.object(threads, "_pool", return_value=ThreadPoolExecutor())
+    fresh_pool = mock.patch.object(threads, "_helpers", threads._helpers.__wrapped__)
     with thread_count(2), refuse as start, fresh_pool:
         np.testing.assert_array_equal(gradients("gcn"), expected)
     assert start.called

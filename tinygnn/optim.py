@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tinygnn.autograd import Tensor
+from tinygnn.sparse import for_blocks
 
 Group = dict[str, Any]  # "params", and the settings that apply to them
 
@@ -73,7 +74,7 @@ class Optimizer:
             steps = group["steps"] = group["steps"] + live
 
             if all(live) and steps.min() == steps.max():
-                value -= self.change(value, grad, group["state"], int(steps[0]), group)
+                self._move(value, grad, group["state"], int(steps[0]), group)
             else:
                 mine = np.repeat(live, sizes)
                 state = group["state"][:, mine]
@@ -84,6 +85,14 @@ class Optimizer:
             for p in params:
                 p.data[...] = value[at : at + p.data.size].reshape(p.data.shape)
                 at += p.data.size
+
+    def _move(
+        self, value: np.ndarray, grad: np.ndarray, state: np.ndarray, t: int, group: Group
+    ) -> None:
+        def move(block: slice) -> None:  # a dozen passes over a block that stays in the cache
+            value[block] -= self.change(value[block], grad[block], state[:, block], t, group)
+
+        for_blocks(move, len(value), 4)
 
     def change(
         self, value: np.ndarray, grad: np.ndarray, state: np.ndarray, t: Any, group: Group

@@ -143,7 +143,7 @@ def linear(x: TensorLike, weight: TensorLike, bias: TensorLike = None) -> Tensor
     return record(
         y,
         (x, lambda grad: sparse.matmul(grad, weight.data)),
-        (weight, lambda grad: sparse.matmul(rows.T, grad).T),
+        (weight, lambda grad: sparse.matmul(grad.T, rows)),
         (bias, lambda grad: grad),
     )
 
@@ -176,7 +176,7 @@ def index(x: Tensor, key: Any) -> Tensor:
     rows = _picked_rows(parts, shape)
 
     def put_back(grad: np.ndarray) -> np.ndarray:
-        if only_slices:  # nothing is picked twice
+        if only_slices or (rows is not None and _ascend(rows)):  # nothing is picked twice
             out = np.zeros(shape, grad.dtype)
             out[key] = grad
             return out
@@ -200,6 +200,10 @@ def _picked_rows(parts: tuple[Any, ...], shape: tuple[int, ...]) -> np.ndarray |
     if rows.dtype == bool and rows.shape == shape[:1]:
         return np.flatnonzero(rows)
     return rows if rows.dtype.kind == "i" else None
+
+
+def _ascend(rows: np.ndarray) -> bool:
+    return rows.ndim == 1 and bool((np.diff(rows, prepend=-1) > 0).all())
 
 
 def cat(tensors: Sequence[TensorLike], dim: int = 0) -> Tensor:

@@ -148,16 +148,16 @@ class Graph:
     def batch(self) -> np.ndarray:
         """(N,) which graph of the batch each node belongs to."""
         graphs = np.arange(self.num_graphs)
-        return self.cached("batch", lambda: _frozen(graphs.repeat(np.diff(self.ptr))))
+        return self.cached("batch", lambda: frozen(graphs.repeat(np.diff(self.ptr))))
 
     @property
     def in_degree(self) -> np.ndarray:
         """(N,) how many edges reach each node. Repeats count each time, and a loop once."""
-        return _frozen(self.edges.degree)
+        return frozen(self.edges.degree)
 
     @property
     def out_degree(self) -> np.ndarray:
-        return _frozen(self.edges.reversed.degree)
+        return frozen(self.edges.reversed.degree)
 
     def is_undirected(self) -> bool:
         """Whether every edge has a reverse of its own, with the same weight."""
@@ -232,7 +232,7 @@ class Graph:
         return convert.to_networkx(self)
 
 
-def _frozen(array: np.ndarray) -> np.ndarray:
+def frozen(array: np.ndarray) -> np.ndarray:
     array.flags.writeable = False
     return array
 
@@ -267,7 +267,7 @@ def _checked_edges(edge_index: ArrayLike, num_nodes: int | None, x: Any) -> tupl
             f"a graph has 0 to {MAX_NODES:,} nodes, not {n:,}: number them 0, 1, 2, ... and "
             "keep your own ids in node_ids"
         )
-    return _frozen(np.array(index, np.int64, order="C")), n
+    return frozen(np.array(index, np.int64, order="C")), n
 
 
 def _rows(name: str, value: Any, count: int, each: str) -> Any:
@@ -294,11 +294,11 @@ def _checked_weights(edge_weight: ArrayLike | None, count: int) -> np.ndarray | 
     if not np.isfinite(weight).all():
         edge = np.argmin(np.isfinite(weight))
         raise ValueError(f"edge_weight must be finite, but edge {edge} has {weight[edge]}")
-    return _frozen(weight)
+    return frozen(weight)
 
 
 def _checked_ptr(ptr: ArrayLike | None, n: int) -> np.ndarray:
     starts = np.array([0, n] if ptr is None else ptr, np.int64)
     if ptr is not None and (starts[0] != 0 or starts[-1] != n or (starts[1:] < starts[:-1]).any()):
         raise ValueError(f"ptr must rise from 0 to the number of nodes, {n}; None means one graph")
-    return _frozen(starts)
+    return frozen(starts)

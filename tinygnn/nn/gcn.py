@@ -6,6 +6,7 @@ import numpy as np
 
 from tinygnn.autograd import Tensor, TensorLike, as_tensor
 from tinygnn.graph import Graph
+from tinygnn.graph.core import frozen
 from tinygnn.nn import functional as F
 from tinygnn.nn.message_passing import aggregate, check_graph, propagate, source, target
 from tinygnn.nn.module import Module, glorot, zeros
@@ -104,4 +105,4 @@ def gcn_norm(
     if edge_weight is not None or graph.edge_gate is not None:  # these change from step to step
         return looped, coefficients(graph.edge_weight if edge_weight is None else edge_weight)
     key = "gcn", loop_weight, normalize, np.dtype(dtype)
-    return looped, graph.cached(key, lambda: coefficients(graph.edge_weight))
+    return looped, Tensor(graph.cached(key, lambda: frozen(coefficients(graph.edge_weight).data)))

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tinygnn.sparse.threads import BLOCK, for_blocks, serial_blas
+from tinygnn.sparse.threads import BLOCK, even_slices, for_blocks, in_parallel, serial_blas
 
 
 def row_size(x: np.ndarray) -> int:
@@ -52,22 +52,31 @@ def gather(x: np.ndarray, index: np.ndarray) -> np.ndarray:
     return out
 
 
-def matmul(a: Any, b: np.ndarray) -> np.ndarray:
-    """`a @ b`, where `a` may be a SciPy sparse array."""
-    if not isinstance(a, np.ndarray) or (a.size * b.shape[-1] <= 2**18 and len(b) < 2**13):
-        return a @ b  # sparse, or too small for BLAS to start threads
+def matmul(a: Any, b: Any) -> np.ndarray:
+    """`a @ b`, where one of the two may be a SciPy sparse array."""
+    if not isinstance(a, np.ndarray) or not isinstance(b, np.ndarray):
+        return a @ b
+    work = a.size * b.shape[-1]  # multiplications
+    if work <= 2**18 and len(b) < 2**13:  # too small for BLAS to start threads
+        return a @ b
     with serial_blas:
-        if a.ndim != 2 or b.ndim != 2 or max(a.size, len(a) * b.shape[1]) <= 2 * BLOCK:
+        if a.ndim != 2 or b.ndim != 2 or (work <= 48 * BLOCK and a.size <= 2 * BLOCK):
             return a @ b
-        (rows, inner), columns = a.shape, b.shape[1]
-        if inner > rows and rows * columns <= BLOCK // 4:
-            # A weight's gradient is a small matrix summed over many nodes: cut that sum.
-            return np.sum(for_blocks(lambda k: a[:, k] @ b[k], inner, max(rows, columns)), axis=0)
-        out = np.empty((rows, columns), np.result_type(a, b))
-        # Every block reads all of `b`, so none is thinner than 256 rows.
-        width = min(max(inner, columns), BLOCK // 256)
-        for_blocks(lambda block: np.matmul(a[block], b, out=out[block]), rows, width)
-        return out
+        return _matmul_in_pieces(a, b, min(work / (64 * BLOCK), 8))
+
+
+def _matmul_in_pieces(a: np.ndarray, b: np.ndarray, count: float) -> np.ndarray:
+    """Cut the longest of the three axes, so that what every piece has to read is small."""
+    (rows, inner), columns = a.shape, b.shape[1]
+    pieces = even_slices(max(rows, inner, columns), count)
+    if inner > max(rows, columns):  # as for a weight's gradient, which is a sum over all nodes
+        return np.sum(in_parallel(lambda k: a[:, k] @ b[k], pieces), axis=0)
+    out = np.empty((rows, columns), np.result_type(a, b))
+    if rows >= columns:
+        in_parallel(lambda i: np.matmul(a[i], b, out=out[i]), pieces)
+    else:
+        in_parallel(lambda j: np.matmul(a, b[:, j], out=out[:, j]), pieces)
+    return out
 
 
 def column_sum(x: np.ndarray) -> np.ndarray:

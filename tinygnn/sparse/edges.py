@@ -2,44 +2,14 @@
 
 from __future__ import annotations
 
-import copy
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
 
-from tinygnn.sparse.threads import BLOCK
+from tinygnn.sparse.bands import Band
+from tinygnn.sparse.threads import BLOCK, even_slices
 
 BAND = 2**21  # numbers in a band's output: 8 MB, so that it stays in the last-level cache
-
-
-class Band(NamedTuple):
-    """A range of receivers with the edges that reach them: some rows of the adjacency matrix."""
-
-    rows: slice
-    edges: np.ndarray | None  # the edge behind each entry of `ones`; None: all, in their order
-    ones: coo_array
-
-    def matrix(self, weight: np.ndarray | None, heads: int, dtype: np.dtype) -> coo_array:
-        """These rows with the edges' weights as entries.
-
-        Heads are copies of the graph that share no node: head h of node v is row v * heads + h.
-        """
-        if weight is None:
-            values = np.ones(len(self.ones.data), dtype)
-        else:
-            values = (weight if self.edges is None else weight.take(self.edges, 0)).ravel()
-        if heads == 1:
-            matrix = copy.copy(self.ones)  # shares the indices, which a new one would check again
-            matrix.data = values
-            return matrix
-        numbers = [np.arange(n * heads, dtype=np.int32).reshape(n, heads) for n in self.ones.shape]
-        coords = [table.take(index, 0).ravel() for table, index in zip(numbers, self.ones.coords)]
-        if not (nonzero := values != 0).all():  # after dropout: SciPy is slow to skip zeros
-            kept = np.flatnonzero(nonzero)
-            values, coords = values.take(kept), [index.take(kept) for index in coords]
-        return coo_array((values, coords), shape=[table.size for table in numbers])
 
 
 def stable_order(keys: np.ndarray) -> np.ndarray:
@@ -79,7 +49,7 @@ class Edges:
         self.num_senders, self.num_receivers = num_senders, num_receivers
         self.is_segments = False  # sender e has just the edge e
         self.is_lookup = False  # receiver e has just the edge e, so its sum is a copy
-        self._bands: dict[int, list[Band]] = {}
+        self._bands: list[Band] = []
 
     @classmethod
     def segments(cls, index: np.ndarray, count: int) -> Edges:
@@ -119,18 +89,34 @@ class Edges:
         return np.concatenate([[0], np.cumsum(self.degree)])
 
     @cached_property
-    def by_degree(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each degree d > 0, its k receivers and a d x k table of their senders.
+    def sorted_senders(self) -> np.ndarray:
+        """`sorted_senders[start[v] : start[v + 1]]` send to v."""
+        return self.senders[self.order]
 
-        Ragged neighbourhoods become a few rectangles, which NumPy can reduce.
+    @cached_property
+    def by_degree(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Groups of k receivers of about the same degree, each with a d x k table of senders.
+
+        Ragged neighbourhoods become a few rectangles, which NumPy can reduce. A column with fewer
+        than d senders repeats its last, which changes no maximum. Exact degrees would make hundreds
+        of groups, too small to share between threads.
+
+        >>> Edges(np.array([7, 8, 9]), np.array([0, 0, 2]), 10, 3).by_degree
+        [(array([2]), array([[9]])), (array([0]), array([[7],
+               [8]]))]
         """
-        ranked = stable_order(self.degree)
-        groups = np.split(ranked, np.flatnonzero(np.diff(self.degree[ranked], prepend=0)))
-        senders = self.senders[self.order]
-        return [
-            (nodes, senders[self.start[nodes] + np.arange(self.degree[nodes[0]])[:, None]])
-            for nodes in groups[1:]  # the first holds the receivers without edges
-        ]
+        ranked = stable_order(self.degree)[np.count_nonzero(self.degree == 0) :]
+        group = np.floor(np.log(self.degree[ranked]) / np.log(1.25))  # degrees within a quarter
+        tables = []
+        for nodes in np.split(ranked, np.flatnonzero(np.diff(group, prepend=-1)))[1:]:
+            turn = np.minimum(np.arange(self.degree[nodes[-1]])[:, None], self.degree[nodes] - 1)
+            tables.append((nodes, self.sorted_senders[self.start[nodes] + turn]))
+        return tables
+
+    @cached_property
+    def whole(self) -> Band:
+        """The adjacency matrix in one piece."""
+        return Band(slice(0, self.num_receivers), self.receivers, self.senders, self.num_senders)
 
     def bands(self, width: int) -> list[Band]:
         """The adjacency matrix, cut for a product with `width` columns.
@@ -138,28 +124,15 @@ class Edges:
         A plain product jumps around an input that does not fit the cache. A band is sorted by
         sender, so it reads the input front to back and jumps only within its own few output rows.
         """
-        count = 1
-        if len(self) * width > 16 * BLOCK:
-            count = 2 * -(-self.num_receivers * width // (2 * BAND))  # even, to share out well
-        if count not in self._bands:
-            self._bands[count] = self._cut(count)
-        return self._bands[count]
-
-    def _cut(self, count: int) -> list[Band]:
-        def band(first: int, last: int, edges: np.ndarray | None) -> Band:
-            rows, columns = self.receivers, self.senders
-            if edges is not None:
-                rows = (rows[edges] - first).astype(np.int32)
-                columns = columns[edges].astype(np.int32)
-            entries = np.broadcast_to(np.float32(1), len(rows)), (rows, columns)  # takes no memory
-            ones = coo_array(entries, shape=(last - first, self.num_senders))
-            return Band(slice(first, last), edges, ones)
-
-        if count == 1:
-            return [band(0, self.num_receivers, None)]
-        height = -(-self.num_receivers // count)
-        which = self.receivers // height
-        order = stable_order(which * self.num_senders + self.senders).astype(np.int32)
-        parts = np.split(order, np.cumsum(np.bincount(which, minlength=count)))
-        firsts = range(0, self.num_receivers, height)
-        return [band(at, min(at + height, self.num_receivers), e) for at, e in zip(firsts, parts)]
+        if len(self) * width <= 16 * BLOCK:
+            return [self.whole]
+        pieces = even_slices(self.num_receivers, self.num_receivers * width / BAND)
+        if len(pieces) > len(self._bands):  # the finest cut so far serves every narrower product
+            piece = self.receivers // pieces[0].stop
+            order = stable_order(piece * self.num_senders + self.senders).astype(np.int32)
+            parts = np.split(order, np.cumsum(np.bincount(piece, minlength=len(pieces))))
+            self._bands = [
+                Band(rows, self.receivers[e] - rows.start, self.senders[e], self.num_senders, e)
+                for rows, e in zip(pieces, parts)
+            ]
+        return self._bands

@@ -7,8 +7,9 @@ from collections.abc import Callable
 
 import numpy as np
 
+from tinygnn.sparse.bands import Band
 from tinygnn.sparse.dense import gather, row_size, rowwise
-from tinygnn.sparse.edges import Band, Edges
+from tinygnn.sparse.edges import Edges
 from tinygnn.sparse.threads import BLOCK, for_blocks, in_parallel, serial_blas
 
 
@@ -26,11 +27,12 @@ def neighbour_sum(edges: Edges, x: np.ndarray, weight: np.ndarray | None = None)
         return gather(x, edges.senders)
     heads = 1 if weight is None else row_size(weight)
     rows = np.ascontiguousarray(x).reshape(len(x) * heads, row_size(x) // max(heads, 1))
-    weight = None if weight is None else np.ascontiguousarray(weight, x.dtype)
+    if weight is not None:
+        weight = np.ascontiguousarray(weight, x.dtype)
+        weight = weight if weight.ndim == 1 else weight.reshape(len(weight), heads)
 
     def product(band: Band) -> np.ndarray:
-        matrix = band.matrix(weight, heads, x.dtype)
-        return (matrix @ rows).reshape(band.rows.stop - band.rows.start, *x.shape[1:])
+        return (band.matrix(weight, x.dtype) @ rows).reshape(band.shape[0], *x.shape[1:])
 
     def fill(band: Band) -> None:
         out[band.rows] = product(band)
@@ -72,7 +74,7 @@ def _by_degree(
     out = np.zeros((edges.num_receivers, *like.shape[1:]), like.dtype)
     blocks = []
     for nodes, senders in edges.by_degree:
-        step = max(1, BLOCK // max(1, len(senders) * row_size(like)))
+        step = max(1, 2 * BLOCK // max(1, len(senders) * row_size(like)))
         blocks += [
             (nodes[i : i + step], senders[:, i : i + step]) for i in range(0, len(nodes), step)
         ]
@@ -105,12 +107,14 @@ def neighbour_max_gradient(
     x, grad = np.ascontiguousarray(x), np.ascontiguousarray(grad)
 
     def share_of_each_winner(nodes: np.ndarray, senders: np.ndarray) -> np.ndarray:
-        won = (x.take(senders, 0) == out.take(nodes, 0)).view(np.uint8)
-        winners = won.sum(axis=0, dtype=np.min_scalar_type(len(won)))  # bytes add up fastest
+        won = x.take(senders, 0) == out.take(nodes, 0)
+        won[np.arange(len(won))[:, None] >= edges.degree[nodes]] = False  # a table's repeats
+        winners = won.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(won)))
         return grad.take(nodes, 0) / winners.astype(grad.dtype).clip(1, np.inf)
 
     def winnings(nodes: np.ndarray, receivers: np.ndarray) -> np.ndarray:
         won = out.take(receivers, 0) == x.take(nodes, 0)
+        won[np.arange(len(won))[:, None] >= edges.reversed.degree[nodes]] = False
         shares = share.take(receivers, 0)
         shares *= won
         return shares.sum(axis=0)
