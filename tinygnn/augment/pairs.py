@@ -12,8 +12,8 @@ from scipy.sparse import csc_array
 from tinygnn import sparse, transforms
 from tinygnn.graph import Graph
 from tinygnn.randomness import Seed, generator
-from tinygnn.splits.links import pair_keys
-from tinygnn.transforms.negatives import distinct
+from tinygnn.sparse.indexing import distinct
+from tinygnn.transforms.pairs import pair_keys
 
 MAX_SCORED = 10**11  # pairs that `top_non_edges` compares: 447,000 nodes, and a few minutes
 TILE = 2**22  # scores in memory at once: 16 MB

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from tinygnn.graph import Graph
 from tinygnn.randomness import Seed, generator
 from tinygnn.sampling.samples import Sample, Sampler
-from tinygnn.transforms.subgraphs import node_numbers, spans
+from tinygnn.sparse.indexing import spans
+from tinygnn.transforms.subgraphs import node_numbers
 
 
 class NeighbourSampler(Sampler):

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array, issparse
 
 from tinygnn import features
 from tinygnn.graph import Graph
-from tinygnn.splits.links import pair_keys
+from tinygnn.transforms.pairs import pair_keys
 
 MIN_ROWS = 20  # with fewer, a column could agree with anything by chance
 MAX_ROWS = 2000  # and more would not change the verdict

@@ -9,11 +9,12 @@ import numpy as np
 
 from tinygnn.graph import Graph, batch, unbatch
 from tinygnn.graph.core import MAX_NODES
+from tinygnn.sparse.indexing import distinct
 from tinygnn.splits import columns
 from tinygnn.splits.indices import Split, as_indices
-from tinygnn.splits.links import pair_keys
 from tinygnn.splits.stages import EdgeStage, LinkStage, NodeStage, Stage, Stages
-from tinygnn.transforms.negatives import distinct, num_non_edges
+from tinygnn.transforms.negatives import num_non_edges
+from tinygnn.transforms.pairs import pair_keys
 
 STAGES = Split._fields
 

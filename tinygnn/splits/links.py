@@ -16,10 +16,11 @@ from numpy.typing import ArrayLike
 
 from tinygnn.graph import Graph
 from tinygnn.randomness import Seed, generator
-from tinygnn.sparse.edges import stable_order
+from tinygnn.sparse.indexing import distinct
 from tinygnn.splits.indices import random_split
 from tinygnn.splits.stages import EdgeStage, LinkStage, Stages
-from tinygnn.transforms.negatives import distinct, negative_edges
+from tinygnn.transforms.negatives import negative_edges
+from tinygnn.transforms.pairs import linked_pairs, pair_keys
 
 MESSAGE, SUPERVISION, VALIDATION, TEST = range(4)
 
@@ -98,12 +99,6 @@ def edge_split(
     return Stages(*(EdgeStage(seen, graph.edge_index[:, edges], y[edges]) for seen, edges in parts))
 
 
-def pair_keys(pairs: np.ndarray, num_nodes: int, directed: bool = False) -> np.ndarray:
-    """One 64-bit number for each pair of (2, k); unless `directed`, the same for its reverse."""
-    u, v = np.asarray(pairs, np.int64)
-    return u * num_nodes + v if directed else np.minimum(u, v) * num_nodes + np.maximum(u, v)
-
-
 def _listed(graph: Graph, edges: np.ndarray, directed: bool) -> np.ndarray:
     """These edges without repeats, sorted and oriented as negatives are."""
     keys = pair_keys(graph.edge_index[:, edges], graph.num_nodes, directed)
@@ -123,9 +118,7 @@ def _hide_edges(
         raise ValueError(f"supervision must be at least 0 and below 1, not {supervision}")
     if not eligible.any():
         raise ValueError("the graph has no edges to predict")
-    keys = pair_keys(graph.edge_index, graph.num_nodes)
-    order, pair = stable_order(keys), np.empty_like(keys)
-    pair[order] = np.cumsum(np.diff(keys[order], prepend=-1) > 0) - 1  # each edge's pair, from 0
+    num_pairs, pair = linked_pairs(graph, directed=False)
     candidates = np.flatnonzero(np.bincount(pair[eligible]))
 
     try:
@@ -135,7 +128,7 @@ def _hide_edges(
             f"the graph has {len(candidates)} joined pairs to split: {error}"
         ) from None
     count = max(1, round(supervision * len(split.train))) if supervision else len(split.train)
-    kind = np.full(pair.max() + 1, MESSAGE, np.int8)
+    kind = np.full(num_pairs, MESSAGE, np.int8)
     kind[candidates[rng.permutation(split.train)[:count]]] = SUPERVISION
     kind[candidates[split.val]], kind[candidates[split.test]] = VALIDATION, TEST
     kind = kind[pair]

@@ -12,9 +12,9 @@ from tinygnn.nn import Module
 from tinygnn.randomness import Seed, generator
 from tinygnn.splits import Scaling, Split, negative_edges, num_non_edges
 from tinygnn.splits.indices import checked_split
-from tinygnn.splits.links import pair_keys
 from tinygnn.train.objectives import LINKS, REGRESSION
 from tinygnn.train.tasks import GraphTask, NodeTask
+from tinygnn.transforms.pairs import pair_keys
 
 
 class NodeStatisticsTask(NodeTask):

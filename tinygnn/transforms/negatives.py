@@ -6,6 +6,7 @@ import numpy as np
 
 from tinygnn.graph import Graph
 from tinygnn.randomness import Seed, generator
+from tinygnn.sparse.indexing import distinct
 
 
 class _Numbering(NamedTuple):
@@ -78,9 +79,3 @@ def _sorted_sample(total: int, count: int, rng: np.random.Generator) -> np.ndarr
     while len(drawn) < count:  # each round leaves at most an eighth as many to find
         drawn = distinct(np.concatenate([drawn, rng.integers(total, size=count - len(drawn))]))
     return drawn
-
-
-def distinct(numbers: np.ndarray) -> np.ndarray:
-    """`np.unique` by sorting, which for integers is many times as fast as its hash table."""
-    numbers = np.sort(numbers)
-    return np.concatenate([numbers[:1], numbers[1:][numbers[1:] != numbers[:-1]]])

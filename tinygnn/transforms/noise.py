@@ -4,8 +4,8 @@ import numpy as np
 
 from tinygnn.graph import Graph
 from tinygnn.randomness import Seed, generator
-from tinygnn.sparse.edges import stable_order
 from tinygnn.transforms.negatives import negative_edges, num_non_edges
+from tinygnn.transforms.pairs import linked_pairs
 from tinygnn.transforms.virtual import add_edges
 
 
@@ -17,9 +17,10 @@ def drop_edges(graph: Graph, p: float, rng: Seed = None) -> Graph:
     """
     if not 0 <= p <= 1:
         raise ValueError(f"p is the share of edges to drop, from 0 to 1, not {p}")
-    count, pair = _pairs(graph)
+    count, pair = linked_pairs(graph, directed=not graph.is_undirected())
+    num_kept = int((1 - p) * count + 1e-6)  # in floats, (1 - 0.9) * 10 is just under 1
     kept = np.zeros(count, bool)
-    kept[generator(rng).choice(count, int((1 - p) * count + 1e-6), False, shuffle=False)] = True
+    kept[generator(rng).choice(count, num_kept, replace=False, shuffle=False)] = True
     return graph.select_edges(np.flatnonzero(kept.take(pair)))
 
 
@@ -33,20 +34,7 @@ def add_random_edges(graph: Graph, ratio: float, rng: Seed = None) -> Graph:
     """
     if not 0 <= ratio <= 100:
         raise ValueError(f"ratio is the new edges for each old one, from 0 to 100, not {ratio}")
-    new = negative_edges(graph, min(round(ratio * _pairs(graph)[0]), num_non_edges(graph)), rng=rng)
-    return add_edges(graph, np.hstack([new, new[::-1]]) if graph.is_undirected() else new)
-
-
-def _pairs(graph: Graph) -> tuple[int, np.ndarray]:
-    """How many pairs of nodes are linked, and which of them each edge links."""
-
-    def number() -> tuple[int, np.ndarray]:
-        u, v = graph.edge_index
-        if graph.is_undirected():
-            u, v = np.minimum(u, v), np.maximum(u, v)
-        keys = u * graph.num_nodes + v
-        order, pair = stable_order(keys), np.empty_like(keys)
-        pair[order] = np.cumsum(np.diff(keys.take(order), prepend=-1) > 0) - 1
-        return int(pair.max(initial=-1)) + 1, pair
-
-    return graph.cached("linked pairs", number)
+    directed = not graph.is_undirected()
+    count, _ = linked_pairs(graph, directed)
+    new = negative_edges(graph, min(round(ratio * count), num_non_edges(graph)), rng=rng)
+    return add_edges(graph, new if directed else np.hstack([new, new[::-1]]))

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from tinygnn.graph import Graph
 from tinygnn.sparse import gather
-from tinygnn.transforms.negatives import distinct
+from tinygnn.sparse.indexing import distinct, spans
 
 
 def node_numbers(graph: Graph, nodes: ArrayLike, repeats: bool = False) -> np.ndarray:
@@ -23,15 +23,6 @@ def node_numbers(graph: Graph, nodes: ArrayLike, repeats: bool = False) -> np.nd
     if (twice := ranked[1:][ranked[1:] == ranked[:-1]]).size:
         raise ValueError(f"node {twice[0]} is given twice")
     return given.astype(np.int64)
-
-
-def spans(first: np.ndarray, count: np.ndarray) -> np.ndarray:
-    """The ranges first[i], ..., first[i] + count[i] - 1, one after another.
-
-    >>> spans(np.array([10, 4]), np.array([3, 2]))
-    array([10, 11, 12,  4,  5])
-    """
-    return np.arange(count.sum()) + (first - (count.cumsum() - count)).repeat(count)
 
 
 def edges_into(graph: Graph, nodes: np.ndarray) -> np.ndarray:
