@@ -1,5 +1,6 @@
 from collections import Counter
 from itertools import product
+from unittest.mock import patch
 
 import networkx as nx
 import numpy as np
@@ -12,7 +13,7 @@ from strategies import graphs, relabelled, seeds, simple_graphs
 import tinygnn as tg
 from tinygnn import wl
 from tinygnn.theory import gallery
-from tinygnn.wl import pairs, palette
+from tinygnn.wl import pairs, palette, rows, stable, subtrees
 
 
 def numbered(items):
@@ -55,6 +56,27 @@ def test_refine_follows_the_definition(graph, seed, direction):
 def test_stable_colours_are_the_last_round(graph, direction):
     last = wl.refine(graph, direction=direction)[-1]
     assert np.array_equal(wl.stable_colours(graph, direction=direction), last)
+    with patch.object(stable, "PLAIN_ROUNDS", 0):
+        assert np.array_equal(wl.stable_colours(graph, direction=direction), last)
+
+
+@pytest.mark.parametrize("direction", ["both", "in"])
+@pytest.mark.parametrize(
+    "make",
+    [
+        nx.path_graph,
+        nx.ladder_graph,
+        lambda n: nx.path_graph(n, nx.DiGraph),
+        lambda n: nx.lollipop_graph(5, n),
+        lambda n: nx.full_join(nx.path_graph(n), nx.empty_graph([-1])),  # with a virtual node
+        lambda n: nx.disjoint_union_all(nx.path_graph(n + k) for k in range(3)),
+    ],
+)
+def test_long_graphs_take_few_steps(make, direction):
+    graph = tg.Graph.from_networkx(make(150))
+    steps = list(stable.towards_stable(graph, direction))
+    assert len(steps) < 15
+    assert np.array_equal(steps[-1], wl.refine(graph, direction=direction)[-1])
 
 
 def test_a_difference_that_takes_many_rounds():
@@ -67,9 +89,9 @@ def test_a_difference_that_takes_many_rounds():
 
 
 @given(st.lists(st.tuples(st.integers(-(2**63), 2**63 - 1), st.integers(0, 2))))
-def test_number_counts_rows_by_first_appearance(rows):
-    rows = rows + rows[::2]
-    assert wl.number(*np.array(rows, np.int64).reshape(-1, 2).T).tolist() == numbered(rows)
+def test_number_counts_rows_by_first_appearance(table):
+    table = table + table[::2]
+    assert wl.number(*np.array(table, np.int64).reshape(-1, 2).T).tolist() == numbered(table)
 
 
 def test_collisions_are_caught(monkeypatch):
@@ -86,7 +108,7 @@ def test_collisions_are_caught(monkeypatch):
 
 @pytest.mark.parametrize("dtype", [bool, np.int8, np.uint64, np.float32, np.float64])
 def test_equal_rows_start_equal_dense_or_sparse(dtype, monkeypatch):
-    monkeypatch.setattr(palette, "_ENTRIES", 100)
+    monkeypatch.setattr(rows, "ENTRIES", 100)
     x = np.random.default_rng(0).integers(0, 3, (50, 3)).astype(dtype)
     expected = numbered(map(tuple, x.tolist()))
     assert wl.row_colours(x).tolist() == wl.row_colours(csr_array(x)).tolist() == expected
@@ -168,6 +190,19 @@ def test_kernel_of_a_pair_does_not_depend_on_the_others():
     assert wl.kernel(two, 1, normalize=True)[0].tolist() == pytest.approx([1, 12 / 252**0.5])
 
 
+def test_rounds_after_the_colours_are_stable_count_too():
+    two = [gallery.path(3), gallery.cycle(3)]  # 9 in round 0, 3 in round 1, then nothing shared
+    assert wl.kernel(two, 10**9).tolist() == [[9 + 5 * 10**9, 12], [12, 9 + 9 * 10**9]]
+    features = wl.feature_map(two, 20_000)
+    assert np.array_equal((features @ features.T).toarray(), wl.kernel(two, 20_000))
+
+
+def test_a_feature_map_that_keeps_growing_is_refused(monkeypatch):
+    monkeypatch.setattr(subtrees, "MAX_COUNTS", 100)
+    with pytest.raises(ValueError, match="fewer rounds"):
+        wl.kernel([gallery.path(100)], 20_000)
+
+
 def test_kernel_stays_exact_beyond_float32():
     assert wl.kernel([tg.Graph([], 4097)], 0).item() == 4097**2
 
@@ -185,7 +220,7 @@ def test_kernel_equals_grakel(real):
 
 def test_nothing_at_all():
     assert wl.graph_classes([]).shape == wl.graph_classes([], "2-fwl").shape == (0,)
-    assert wl.kernel([], 2).shape == (0, 0)
+    assert wl.kernel([], 2).shape == wl.feature_map([], 2).shape == (0, 0)
     assert wl.refine(tg.Graph([], 0), 2).shape == (3, 0)
 
 
@@ -194,6 +229,7 @@ def test_nothing_at_all():
     [
         (lambda g: wl.refine(g, -1), "0 or more"),
         (lambda g: wl.refine(g, 10**9), "fewer rounds"),
+        (lambda g: wl.feature_map(g, 10**9), "fewer rounds"),
         (lambda g: wl.refine(g, direction="out"), "direction"),
         (lambda g: wl.distinguishes(g, g, "3-wl"), "2-fwl"),
         (lambda g: wl.distinguishes(g, g, "2-fwl"), "up to 512 nodes"),

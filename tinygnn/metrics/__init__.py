@@ -1,4 +1,7 @@
-"""Scores, by hand. Each takes `(y_true, y_pred)`, with scikit-learn's options and results."""
+"""Scores, by hand. Each takes `(y_true, y_pred)`, with scikit-learn's options and results.
+
+`classification`, `ranking` and `regression` stand alone; `inputs` has the checks that they share.
+"""
 
 from tinygnn.metrics.classification import accuracy, confusion_matrix, f1, precision, recall
 from tinygnn.metrics.ranking import average_precision, hits_at_k, mrr, ranks, roc_auc, roc_curve

@@ -1,4 +1,4 @@
-"""What every metric asks of its inputs."""
+"""What the metrics share: the checks on their inputs, and the average over classes."""
 
 from typing import Any
 
@@ -19,7 +19,7 @@ def paired(y_true: Any, y_pred: Any) -> tuple[np.ndarray, np.ndarray]:
     """Both as arrays of one shape."""
     true, pred = as_array(y_true, "y_true"), as_array(y_pred, "y_pred")
     if true.shape != pred.shape:
-        hint = "; for class scores, take .argmax(1) first" * (pred.shape[:-1] == true.shape)
+        hint = "; for class scores, take .argmax(1) first" if pred.shape[:-1] == true.shape else ""
         raise ValueError(f"y_true has shape {true.shape} and y_pred {pred.shape}{hint}")
     return true, pred
 

@@ -78,12 +78,15 @@ def ranks(y_true: ArrayLike, y_score: ArrayLike) -> np.ndarray:
         own = score[positive][:, None]
         return 1 + ((score > own).sum(axis=1) + (score >= own).sum(axis=1) - 1) / 2
 
-    def in_query(positive: np.ndarray, score: np.ndarray) -> np.ndarray:
-        rivals, own = np.sort(score[~positive]), score[positive]
-        below = (rivals.searchsorted(own, "left") + rivals.searchsorted(own, "right")) / 2
-        return 1 + len(rivals) - below
+    return np.concatenate(list(map(_ranks_in_query, *np.atleast_2d(positive, score))))
 
-    return np.concatenate(list(map(in_query, *np.atleast_2d(positive, score))))
+
+def _ranks_in_query(positive: np.ndarray, score: np.ndarray) -> np.ndarray:
+    rivals = np.sort(score.compress(~positive))
+    # Searching for scores in sorted order is several times as fast, and `where` undoes the order.
+    own, where = np.unique(score.compress(positive), return_inverse=True)
+    below = (rivals.searchsorted(own, "left") + rivals.searchsorted(own, "right")) / 2
+    return (1 + len(rivals) - below)[where]
 
 
 def hits_at_k(y_true: ArrayLike, y_score: ArrayLike, k: int = 10) -> float:

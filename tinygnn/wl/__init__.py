@@ -1,8 +1,13 @@
-"""The Weisfeiler-Leman test. Read `palette`, then `refinement`; `subtrees` and `pairs` use them."""
+"""The Weisfeiler-Leman test.
+
+Read `refinement`, whose one step is in `palette`. Then `classes` compares whole graphs, `subtrees`
+is the WL kernel, and `pairs` is the stronger 2-FWL. `rows` and `stable` can be left for last.
+"""
 
 from tinygnn.wl.classes import TESTS, distinguishes, graph_classes
-from tinygnn.wl.palette import number, recolour, row_colours
+from tinygnn.wl.palette import number, recolour
 from tinygnn.wl.refinement import histogram_classes, refine, side_by_side
+from tinygnn.wl.rows import row_colours
 from tinygnn.wl.stable import stable_colours
 from tinygnn.wl.subtrees import feature_map, kernel
 

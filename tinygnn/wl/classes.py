@@ -5,7 +5,7 @@ import numpy as np
 from tinygnn.graph import Graph
 from tinygnn.wl.pairs import pair_classes
 from tinygnn.wl.refinement import Graphs, colourings, histogram_classes, side_by_side
-from tinygnn.wl.stable import stable_colours
+from tinygnn.wl.stable import towards_stable
 
 TESTS = ("1-wl", "2-fwl")
 
@@ -28,9 +28,11 @@ def graph_classes(
         if direction != "both":
             raise ValueError("2-FWL sees both directions of an edge: leave direction='both'")
         return pair_classes(together, rounds)
-    for done, colours in enumerate(colourings(together, rounds, direction)):
-        if rounds is None and done == 16:  # few graphs need more rounds, but those may need many
-            return histogram_classes(together, stable_colours(together, direction=direction))
+    if rounds is None:
+        steps = towards_stable(together, direction)
+    else:
+        steps = colourings(together, rounds, direction)
+    for colours in steps:
         classes = histogram_classes(together, colours)
         if classes.max(initial=-1) == len(classes) - 1:  # all apart, and classes never merge
             break

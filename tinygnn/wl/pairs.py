@@ -5,6 +5,8 @@
 A pair sees every triangle that it is part of, so the test counts short cycles, which 1-WL cannot.
 """
 
+from itertools import pairwise
+
 import numpy as np
 
 from tinygnn.graph import Graph
@@ -36,7 +38,7 @@ def pair_classes(graphs: Graph, rounds: int | None) -> np.ndarray:
 def _first_pair_colours(graphs: Graph, which: np.ndarray, n: int, nodes: np.ndarray) -> np.ndarray:
     """(graphs, n, n): the number of edges each way, and on the diagonal the node's colour."""
     members = graphs.ptr[which, None] + np.arange(n)
-    row = np.full(graphs.num_nodes, -1)
+    row = np.full(graphs.num_nodes, -1)  # of each member, with these graphs' matrices stacked
     row[members.ravel()] = np.arange(members.size)
     u, v = row[graphs.edge_index[:, row[graphs.senders] >= 0]]
     edges = np.bincount(u * n + v % n, minlength=members.size * n).reshape(-1, n, n)
@@ -45,8 +47,9 @@ def _first_pair_colours(graphs: Graph, which: np.ndarray, n: int, nodes: np.ndar
 
 
 def _classes(start: np.ndarray, rounds: int | None) -> np.ndarray:
-    graphs, n, _ = start.shape
-    owner = Edges.segments(np.arange(graphs).repeat(n * n), graphs)
+    """One number for each graph, from the first colours of its pairs, (graphs, n, n)."""
+    count, n, _ = start.shape
+    pairs_to_graphs = Edges.segments(np.arange(count).repeat(n * n), count)
     rng = np.random.default_rng(0)
 
     def step(colours: np.ndarray) -> np.ndarray:
@@ -55,18 +58,20 @@ def _classes(start: np.ndarray, rounds: int | None) -> np.ndarray:
         sums = words(colours, rng) @ words(colours, rng)
         return number(colours.ravel(), sums.ravel()).reshape(colours.shape)
 
-    while True:
+    while True:  # again only after a coincidence, with new words
         history: list[np.ndarray] = []
         for colours in until_stable(step, start, rounds):
-            classes = recolour(np.zeros(graphs, np.int64), owner, colours.ravel())
-            if classes.max() == graphs - 1:  # unequal sums prove a difference, with no check
+            classes = recolour(np.zeros(count, np.int64), pairs_to_graphs, colours.ravel())
+            if classes.max() == count - 1:  # unequal sums prove a difference, with no check
                 return classes
             history = [colours] if rounds is None else [*history, colours]
-        # Equal sums might be a coincidence. A stable colouring proves all the rounds before it.
-        if rounds is None or len(history) <= rounds:
-            history.append(colours)
+
+        # Equal sums may be a coincidence, so the graphs that are still tied are checked. If their
+        # colours are stable, checking that one fact proves all the rounds before it.
+        is_stable = rounds is None or len(history) <= rounds
+        checks = [(colours, colours)] if is_stable else pairwise(history)
         tied = np.bincount(classes)[classes] > 1
-        if all(_same_triangles(old[tied], new[tied]) for old, new in zip(history, history[1:])):
+        if all(_same_triangles(old[tied], new[tied]) for old, new in checks):
             return classes
 
 
@@ -77,7 +82,9 @@ def _same_triangles(old: np.ndarray, new: np.ndarray) -> bool:
     repeats = np.flatnonzero(twin != np.arange(len(twin)))
 
     def messages(pairs: np.ndarray) -> np.ndarray:
-        return np.sort(rows[pairs // n] | columns[pairs // (n * n) * n + pairs % n])
+        """(old[u, w], old[w, v]) for every w, each packed into one integer, in sorted order."""
+        graph, u, v = np.unravel_index(pairs, old.shape)
+        return np.sort(rows[graph * n + u] | columns[graph * n + v])
 
     def agree(block: slice) -> bool:
         return np.array_equal(messages(repeats[block]), messages(twin[repeats[block]]))

@@ -3,14 +3,9 @@
 With that numbering, two colourings make the same classes exactly when they are equal arrays.
 """
 
-from typing import Any
-
 import numpy as np
-from scipy.sparse import csr_array, issparse
 
 from tinygnn.sparse import Edges, neighbour_sum
-
-_ENTRIES = 2**23  # of a dense matrix, read at a time
 
 
 def recolour(
@@ -28,11 +23,10 @@ def recolour(
     array([0, 0, 1])
     """
     rng = np.random.default_rng(0)
-    while True:
-        twin = first_equal(words(colours, rng) + neighbour_sum(edges, words(messages, rng)))
-        if not exact or (
-            np.array_equal(colours[twin], colours) and _hear_the_same(twin, edges, messages)
-        ):
+    while True:  # again only after a coincidence, with new words
+        fingerprints = words(colours, rng) + neighbour_sum(edges, words(messages, rng))
+        twin = first_equal(fingerprints)
+        if not exact or _really_alike(twin, colours, edges, messages):
             return _count_off(twin)
 
 
@@ -41,16 +35,19 @@ def words(colours: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     return rng.bit_generator.random_raw(colours.max(initial=0) + 1).take(colours)
 
 
-def _hear_the_same(twin: np.ndarray, edges: Edges, messages: np.ndarray) -> bool:
-    """Whether each receiver v gets the same sorted list of messages as `twin[v]`."""
-    if not np.array_equal(edges.degree[twin], edges.degree):
+def _really_alike(
+    twin: np.ndarray, colours: np.ndarray, edges: Edges, messages: np.ndarray
+) -> bool:
+    """Whether each receiver v has the colour of `twin[v]`, and the same sorted list of messages."""
+    if (colours[twin] != colours).any() or (edges.degree[twin] != edges.degree).any():
         return False
     bits = int(messages.max(initial=0)).bit_length()
-    heard = edges.receivers << bits | messages.take(edges.senders)
-    heard.sort()  # by receiver, then by message
-    to_twin = (edges.start.take(twin) - edges.start[:-1]).take(heard >> bits)
-    heard &= (1 << bits) - 1
-    return np.array_equal(heard.take(to_twin + np.arange(len(heard))), heard)
+    keys = edges.receivers << bits | messages.take(edges.senders)
+    keys.sort()  # by receiver, then by message: v's list begins at edges.start[v]
+    distance_to_twin = edges.start.take(twin) - edges.start[:-1]
+    same_place_in_twin = distance_to_twin.take(keys >> bits) + np.arange(len(keys))
+    keys &= (1 << bits) - 1  # only the messages are left
+    return np.array_equal(keys.take(same_place_in_twin), keys)
 
 
 def number(*columns: np.ndarray) -> np.ndarray:
@@ -61,7 +58,7 @@ def number(*columns: np.ndarray) -> np.ndarray:
     """
     colours = _count_off(first_equal(columns[0]))
     for column in columns[1:]:
-        if (column != column[:1]).any():
+        if (column != column[:1]).any():  # a constant column splits nothing
             colours = number(colours * len(colours) + number(column))
     return colours
 
@@ -82,7 +79,7 @@ def first_equal(keys: np.ndarray) -> np.ndarray:
         mixed = mixed * np.uint64(0x9E3779B97F4A7C15)  # 2^64 / golden ratio: stirs the top bits
         slots = (mixed >> np.uint64(64 - bits)).view(np.int64)
         table = np.full(1 << bits, len(keys))
-        np.minimum.at(table, slots, waiting)
+        np.minimum.at(table, slots, waiting)  # the first key to want a slot wins it
         twin[waiting] = winners = table.take(slots)
         lost = np.flatnonzero(keys.take(winners) != keys.take(waiting))
         waiting, mixed = waiting[lost], mixed[lost]
@@ -92,43 +89,3 @@ def first_equal(keys: np.ndarray) -> np.ndarray:
 def _count_off(twin: np.ndarray) -> np.ndarray:
     """Those that are their own twin count 0, 1, 2, ..., and the others take their twin's number."""
     return (np.cumsum(twin == np.arange(len(twin))) - 1).take(twin)
-
-
-def row_colours(x: Any) -> np.ndarray:
-    """One colour for each distinct row of a dense or sparse array.
-
-    >>> row_colours(np.array([[0.5, 0], [0, 0.5], [0.5, 0]]))
-    array([0, 1, 0])
-    """
-    colours = np.zeros(x.shape[0], np.int64)
-    if not len(colours):
-        return colours
-    if issparse(x):
-        x = csr_array(x.reshape(len(colours), -1), copy=True)
-        x.sum_duplicates()
-        x.eliminate_zeros()
-        return _split_by_entries(colours, x.tocoo().row, x.indices, x.data)
-    if x.dtype.kind not in "biuf":  # names, such as those of atoms
-        x = np.unique(x, return_inverse=True)[1]
-    x, step = x.reshape(len(colours), -1), max(1, _ENTRIES // len(colours))
-    for at in range(0, x.shape[1], step):
-        block = x[:, at : at + step]
-        filled = np.flatnonzero(block != 0)
-        rows, columns = np.divmod(filled, block.shape[1])
-        colours = _split_by_entries(colours, rows, columns, block.take(filled))
-    return colours
-
-
-def _split_by_entries(
-    colours: np.ndarray, rows: np.ndarray, columns: np.ndarray, values: np.ndarray
-) -> np.ndarray:
-    """A row is the multiset of its (column, value) pairs, zeros left out."""
-    if values.dtype.kind == "f":
-        if np.isnan(values).any():
-            row = rows[np.isnan(values)][0]
-            raise ValueError(f"row {row} holds NaN, which equals nothing and so has no colour")
-        values = values.astype(np.float64).view(np.int64)
-    entries = number(columns, values)
-    if np.array_equal(rows, np.arange(len(colours))):  # one entry in each row, as in one-hot rows
-        return number(colours, entries) if colours.any() else entries
-    return recolour(colours, Edges.segments(rows.astype(np.int64), len(colours)), entries)

@@ -1,13 +1,14 @@
 """Colour refinement, the 1-WL test: message passing that forgets nothing."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from itertools import count, islice
 
 import numpy as np
 
 from tinygnn.graph import Graph, batch
 from tinygnn.graph.batching import check_graphs
-from tinygnn.wl.palette import recolour, row_colours
+from tinygnn.wl.palette import recolour
+from tinygnn.wl.rows import row_colours
 
 Graphs = Graph | Iterable[Graph]  # a batch, a list or a data set
 Step = Callable[[np.ndarray], np.ndarray]
@@ -43,21 +44,27 @@ def refine(
     table = list(islice(colourings(graph, rounds, direction, exact), most + 1))
     if len(table) > most:
         raise ValueError(too_many)
-    rows = range(len(table) if rounds is None else rounds + 1)
-    return np.stack([table[min(row, len(table) - 1)] for row in rows])
+    if rounds is not None:  # stable colours stay as they are
+        table += [table[-1]] * (rounds + 1 - len(table))
+    return np.stack(table)
 
 
 def colourings(
-    graph: Graph, rounds: int | None, direction: str, exact: bool = True
+    graph: Graph, rounds: int | None, direction: str = "both", exact: bool = True
 ) -> Iterator[np.ndarray]:
     """The rows of `refine` one at a time, for as long as they change."""
-    listens_back = hears_receivers(graph, direction)
+    return until_stable(one_round(graph, direction, exact), first_colours(graph), rounds)
+
+
+def one_round(graph: Graph, direction: str, exact: bool = True) -> Step:
+    """The function from one round's colours to the next round's."""
+    both_ways = hears_receivers(graph, direction)
 
     def step(colours: np.ndarray) -> np.ndarray:
         new = recolour(colours, graph.edges, colours, exact=exact)
-        return recolour(new, graph.edges.reversed, colours, exact=exact) if listens_back else new
+        return recolour(new, graph.edges.reversed, colours, exact=exact) if both_ways else new
 
-    return until_stable(step, first_colours(graph), rounds)
+    return step
 
 
 def hears_receivers(graph: Graph, direction: str) -> bool:
@@ -68,6 +75,7 @@ def hears_receivers(graph: Graph, direction: str) -> bool:
 
 
 def first_colours(graph: Graph) -> np.ndarray:
+    """Round 0: a colour for each distinct row of x, or one for all nodes."""
     return np.zeros(graph.num_nodes, np.int64) if graph.x is None else row_colours(graph.x)
 
 
@@ -76,7 +84,7 @@ def until_stable(step: Step, colours: np.ndarray, rounds: int | None) -> Iterato
     if rounds is not None and rounds < 0:
         raise ValueError(f"rounds must be 0 or more, not {rounds}")
     yield colours
-    for _ in range(colours.size if rounds is None else rounds):
+    for _ in count() if rounds is None else range(rounds):
         colours, before = step(colours), colours
         if np.array_equal(colours, before):
             return

@@ -1,48 +1,68 @@
-"""The final colours, without the rounds on the way.
+"""The final colours, without all the rounds on the way.
 
-A path of N nodes takes N / 2 rounds, and in each only two nodes learn anything. Asking only the
-neighbours of nodes that changed colour makes the work linear, where `refine` is quadratic.
+News travels one edge in a round, so a path of N nodes takes N / 2 rounds: each node waits to hear
+how far away the end is. One shortest-path search tells them all at once. That is no more than WL
+would find out, because nodes of one final colour are equally far from any colour class.
 """
+
+from collections.abc import Iterator
+from itertools import count
 
 import numpy as np
 
-from tinygnn.sparse import Edges
-from tinygnn.wl.palette import number, recolour
-from tinygnn.wl.refinement import Graphs, first_colours, hears_receivers, side_by_side
+from tinygnn.graph import Graph
+from tinygnn.sparse import Edges, neighbour_max
+from tinygnn.wl.palette import number
+from tinygnn.wl.refinement import Graphs, first_colours, one_round, side_by_side, until_stable
+
+PLAIN_ROUNDS = 8  # most graphs are stable by then, and need no search
 
 
 def stable_colours(graph: Graphs, *, direction: str = "both") -> np.ndarray:
     """(N,): the last row of `refine(graph)`.
 
-    >>> from tinygnn import Graph
     >>> stable_colours(Graph.from_edges([(0, 1), (1, 2), (2, 3), (3, 4)]))
     array([0, 1, 2, 1, 0])
     """
-    graph = side_by_side(graph)
-    n, index = graph.num_nodes, graph.edge_index
-    if hears_receivers(graph, direction):
-        index = np.hstack([index, index[::-1]])
-    outgoing = Edges(index[1], index[0], n, n)
-    colours, changed = first_colours(graph), np.arange(n)
-    size, unused = np.bincount(colours, minlength=n), colours.max(initial=0) + 1
-    while len(changed):
-        degree = outgoing.degree[changed]
-        skip = (outgoing.start[changed] - np.cumsum(degree) + degree).repeat(degree)
-        edges = outgoing.order[skip + np.arange(len(skip))]
-        nodes, receivers = np.unique(index[1, edges], return_inverse=True)
-        messages = number(2 * colours[index[0, edges]] + (edges >= graph.num_edges))
-        old = number(colours[nodes])
-        part = recolour(old, Edges.segments(receivers, len(nodes)), messages)
+    for colours in towards_stable(side_by_side(graph), direction):
+        last = colours
+    return last
 
-        # One part of each class keeps its colour: the nodes that heard nothing or, if there are
-        # none, the largest. Its neighbours can infer what they would hear from it.
-        part_size = np.bincount(part)
-        largest = np.zeros(old.max(initial=0) + 1, np.int64)
-        np.maximum.at(largest, old, rank := part_size[part] * n + part)
-        moves = (rank < largest[old]) | (np.bincount(old)[old] < size[colours[nodes]])
-        changed, fresh = nodes[moves], number(part[moves])
-        np.subtract.at(size, colours[changed], 1)
-        colours[changed] = unused + fresh
-        np.add.at(size, colours[changed], 1)
-        unused += fresh.max(initial=-1) + 1
-    return number(colours)
+
+def towards_stable(graph: Graph, direction: str) -> Iterator[np.ndarray]:
+    """Ever finer colourings that end in the stable one."""
+    step, rounds = one_round(graph, direction), count(1)
+
+    def long_step(old: np.ndarray) -> np.ndarray:
+        new = step(old)
+        if next(rounds) <= PLAIN_ROUNDS or np.array_equal(new, old):
+            return new
+        return number(new, _distances(graph, _split_off(old, new), direction))
+
+    return until_stable(long_step, first_colours(graph), None)
+
+
+def _split_off(old: np.ndarray, new: np.ndarray) -> np.ndarray:
+    """The nodes with news: those outside the largest part of their old class.
+
+    >>> _split_off(np.array([0, 0, 0, 1]), np.array([0, 1, 1, 2]))
+    array([0])
+    """
+    rank = np.bincount(new)[new] * len(new) + new  # by size, with ties going by colour
+    largest = neighbour_max(Edges.segments(old, old.max() + 1), rank)
+    return np.flatnonzero(rank < largest[old])
+
+
+def _distances(graph: Graph, sources: np.ndarray, direction: str) -> np.ndarray:
+    """How far each node is from the nearest source, or -1 if there is no way.
+
+    Entering a node costs its degree, which its colour reveals too. Otherwise one hub, such as a
+    virtual node, would make all distances alike.
+    """
+    from scipy.sparse.csgraph import dijkstra
+
+    edges = graph.replace(edge_weight=None).to_scipy()
+    edges = edges + edges.T if direction == "both" else edges
+    edges.data = edges.sum(axis=0)[edges.indices]
+    distances = dijkstra(edges, indices=sources, min_only=True)
+    return np.where(np.isfinite(distances), distances, -1).astype(np.int64)

@@ -1,0 +1,51 @@
+"""Colours from features: equal rows get equal colours."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, issparse
+
+from tinygnn.sparse import Edges
+from tinygnn.wl.palette import number, recolour
+
+ENTRIES = 2**23  # of a dense matrix, read at a time
+
+
+def row_colours(x: Any) -> np.ndarray:
+    """One colour for each distinct row of a dense or sparse array.
+
+    >>> row_colours(np.array([[0.5, 0], [0, 0.5], [0.5, 0]]))
+    array([0, 1, 0])
+    """
+    colours = np.zeros(x.shape[0], np.int64)
+    if not len(colours):
+        return colours
+    if issparse(x):
+        x = csr_array(x.reshape(len(colours), -1), copy=True)
+        x.sum_duplicates()
+        x.eliminate_zeros()
+        return _split_by_entries(colours, x.tocoo().row, x.indices, x.data)
+    if x.dtype.kind not in "biuf":  # names, such as those of atoms
+        x = np.unique(x, return_inverse=True)[1]
+    x, step = x.reshape(len(colours), -1), max(1, ENTRIES // len(colours))
+    for at in range(0, x.shape[1], step):
+        block = x[:, at : at + step]
+        filled = np.flatnonzero(block != 0)
+        rows, columns = np.divmod(filled, block.shape[1])
+        colours = _split_by_entries(colours, rows, columns, block.take(filled))
+    return colours
+
+
+def _split_by_entries(
+    colours: np.ndarray, rows: np.ndarray, columns: np.ndarray, values: np.ndarray
+) -> np.ndarray:
+    """A row is the multiset of its non-zero (column, value) pairs, so `recolour` compares rows."""
+    if values.dtype.kind == "f":
+        if np.isnan(values).any():
+            row = rows[np.isnan(values)][0]
+            raise ValueError(f"row {row} holds NaN, which equals nothing and so has no colour")
+        values = values.astype(np.float64).view(np.int64)  # equal floats have equal bits
+    entries = number(columns, values)
+    if np.array_equal(rows, np.arange(len(colours))):  # one entry in each row, as in one-hot rows
+        return number(colours, entries) if colours.any() else entries
+    return recolour(colours, Edges.segments(rows.astype(np.int64), len(colours)), entries)
