@@ -42,16 +42,7 @@ class Tensor:
     __slots__ = ("data", "node")
 
     def __init__(self, array: TensorLike, requires_grad: bool = False) -> None:
-        if isinstance(array, Tensor):
-            array = array.data
-        elif array is None:  # NumPy would make it a NaN
-            raise TypeError("expected numbers, not None: does the graph have its x and its y?")
-        elif not isinstance(array, np.ndarray) and issparse(array):
-            array = array.toarray()
-        if getattr(array, "dtype", None) == np.float64:
-            self.data: np.ndarray = np.asarray(array)
-        else:
-            self.data = np.asarray(array, np.float32)
+        self.data = _as_floats(array)
         self.node = tape.Node(self.data, []) if requires_grad else None
 
     # Gradients
@@ -319,6 +310,17 @@ class Tensor:
 
     def min(self, dim: Axes = None, keepdim: bool = False, **numpy_names: Any) -> Tensor:
         return -(-self).max(dim, keepdim, **numpy_names)
+
+
+def _as_floats(value: TensorLike) -> np.ndarray:
+    if type(value) is np.ndarray and value.dtype.char in "fd":
+        return value
+    if isinstance(value, Tensor):
+        return value.data
+    if value is None:  # NumPy would make it a NaN
+        raise TypeError("expected numbers, not None: does the graph have its x and its y?")
+    dtype = np.float64 if getattr(value, "dtype", None) == np.float64 else np.float32
+    return np.asarray(value.toarray() if issparse(value) else value, dtype)
 
 
 def _axes(

@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import coo_array, csr_array, issparse
 
-from tinygnn.graph import convert
+from tinygnn.graph import checks, convert
 from tinygnn.sparse import Edges
 
 Derived = TypeVar("Derived")
 
-MAX_NODES = 2**31 - 1  # so that a pair of nodes, u * N + v, fits one 64-bit key
 _STRUCTURE = ("edge_index", "num_nodes", "edge_weight", "ptr")  # what cached values may depend on
 _FIELDS = (*_STRUCTURE, "x", "y", "edge_attr", "edge_gate", "node_ids")
 
@@ -63,20 +62,26 @@ class Graph:
         node_ids: ArrayLike | None = None,
         ptr: ArrayLike | None = None,
     ) -> None:
-        index, n = _checked_edges(edge_index, num_nodes, x)
-        if edge_gate is not None and getattr(edge_gate, "shape", None) != index.shape[1:]:
-            raise ValueError(f"edge_gate must be an array or a Tensor of shape {index.shape[1:]}")
+        index, n = checks.edges(edge_index, num_nodes, x)
         vars(self).update(
-            edge_index=index,
+            edge_index=frozen(index),
             num_nodes=n,
-            x=_rows("x", x, n, "node"),
-            y=None if y is None else np.asarray(y),
-            edge_weight=_checked_weights(edge_weight, index.shape[1]),
-            edge_attr=_rows("edge_attr", edge_attr, index.shape[1], "edge"),
-            edge_gate=edge_gate,
-            node_ids=_rows("node_ids", node_ids, n, "node"),
-            ptr=_checked_ptr(ptr, n),
+            edge_weight=None if edge_weight is None else frozen(checks.weights(edge_weight, index)),
+            ptr=frozen(checks.ptr(ptr, n)),
             _cache={},
+        )
+        self._attach(x, y, edge_attr, edge_gate, node_ids)
+
+    def _attach(self, x: Any, y: Any, edge_attr: Any, edge_gate: Any, node_ids: Any) -> None:
+        """Set the fields on which no cached value depends."""
+        if edge_gate is not None and getattr(edge_gate, "shape", None) != (self.num_edges,):
+            raise ValueError(f"edge_gate must be an array or a Tensor of shape ({self.num_edges},)")
+        vars(self).update(
+            x=checks.rows("x", x, self.num_nodes, "node"),
+            y=None if y is None else np.asarray(y),
+            edge_attr=checks.rows("edge_attr", edge_attr, self.num_edges, "edge"),
+            edge_gate=edge_gate,
+            node_ids=checks.rows("node_ids", node_ids, self.num_nodes, "node"),
         )
 
     def __setattr__(self, name: str, value: object) -> None:
@@ -100,9 +105,12 @@ class Graph:
 
     def replace(self, **changes: Any) -> Graph:
         """A graph with some fields changed. With the same edges, it shares this one's cache."""
-        graph = Graph(**{**self.__getstate__(), **changes})
-        if changes.keys().isdisjoint(_STRUCTURE):
-            vars(graph).update(edge_index=self.edge_index, _cache=self._cache)
+        fields = {**self.__getstate__(), **changes}
+        if not changes.keys().isdisjoint(_STRUCTURE):
+            return Graph(**fields)
+        graph = object.__new__(Graph)
+        vars(graph).update({name: fields.pop(name) for name in _STRUCTURE}, _cache=self._cache)
+        graph._attach(**fields)
         return graph
 
     def cached(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
@@ -192,17 +200,22 @@ class Graph:
         if directed:
             return graph
         back = np.flatnonzero(graph.senders != graph.receivers)
-        both = graph.select_edges(np.concatenate([np.arange(graph.num_edges), back]))
-        return both.replace(edge_index=np.hstack([graph.edge_index, graph.edge_index[::-1, back]]))
+        return graph.replace(
+            edge_index=np.hstack([graph.edge_index, graph.edge_index.take(back, axis=1)[::-1]]),
+            **graph._edge_fields(np.concatenate([np.arange(graph.num_edges), back])),
+        )
 
     def select_edges(self, which: np.ndarray) -> Graph:
         """The same nodes with only these edges (numbers or a mask), weights and features too."""
-        return self.replace(
-            edge_index=self.edge_index[:, which],
-            edge_weight=None if self.edge_weight is None else self.edge_weight[which],
-            edge_attr=None if self.edge_attr is None else self.edge_attr[which],
-            edge_gate=None if self.edge_gate is None else self.edge_gate[which],
-        )
+        which = np.asarray(which)
+        if which.dtype == bool:
+            which = np.flatnonzero(checks.rows("the mask", which, self.num_edges, "edge"))
+        index = self.edge_index.take(which, axis=1)  # several times as fast as [:, which]
+        return self.replace(edge_index=index, **self._edge_fields(which))
+
+    def _edge_fields(self, which: np.ndarray) -> dict[str, Any]:
+        fields = {name: getattr(self, name) for name in ("edge_weight", "edge_attr", "edge_gate")}
+        return {name: value[which] for name, value in fields.items() if value is not None}
 
     @classmethod
     def from_scipy(cls, matrix: Any, **fields: Any) -> Graph:
@@ -233,72 +246,6 @@ class Graph:
 
 
 def frozen(array: np.ndarray) -> np.ndarray:
+    """The array, made read-only, so that no caller can spoil what a graph has cached."""
     array.flags.writeable = False
     return array
-
-
-def _checked_edges(edge_index: ArrayLike, num_nodes: int | None, x: Any) -> tuple[np.ndarray, int]:
-    index = np.asarray(edge_index)
-    if index.size == 0:
-        index = np.empty((2, 0), np.int64)
-    if index.ndim != 2 or len(index) != 2:
-        raise ValueError(
-            f"edge_index must have shape (2, E), not {index.shape}; "
-            "for a list of pairs, use Graph.from_edges"
-        )
-    if index.dtype.kind not in "iu":
-        raise TypeError(
-            f"edge_index must hold integer node numbers, not {index.dtype}; "
-            "for named nodes, use Graph.from_networkx"
-        )
-    lowest, highest = (int(index.min()), int(index.max())) if index.size else (0, -1)
-    if num_nodes is None:
-        num_nodes = highest + 1 if x is None or not np.ndim(x) else np.shape(x)[0]
-    if not isinstance(num_nodes, int | np.integer):
-        raise TypeError(
-            f"num_nodes must be an integer, not {type(num_nodes).__name__}; features go in as x=..."
-        )
-    n = int(num_nodes)
-    if lowest < 0 or highest >= n >= 0:
-        wrong = lowest if lowest < 0 else highest
-        raise ValueError(f"edge_index names node {wrong}, but the {n} nodes are numbered from 0")
-    if not 0 <= n <= MAX_NODES:
-        raise ValueError(
-            f"a graph has 0 to {MAX_NODES:,} nodes, not {n:,}: number them 0, 1, 2, ... and "
-            "keep your own ids in node_ids"
-        )
-    return frozen(np.array(index, np.int64, order="C")), n
-
-
-def _rows(name: str, value: Any, count: int, each: str) -> Any:
-    if value is None:
-        return None
-    if not isinstance(value, csr_array):
-        value = csr_array(value) if issparse(value) else np.asarray(value)
-    if value.shape[:1] != (count,):
-        raise ValueError(
-            f"{name} needs one row for each of the {count} {each}s, but has shape {value.shape}"
-        )
-    return value
-
-
-def _checked_weights(edge_weight: ArrayLike | None, count: int) -> np.ndarray | None:
-    if edge_weight is None:
-        return None
-    weight = _rows("edge_weight", edge_weight, count, "edge")
-    weight = np.array(weight, np.float32 if weight.dtype == np.float32 else np.float64)
-    if weight.ndim != 1:
-        raise ValueError(
-            f"edge_weight must have shape ({count},); use edge_attr for {weight.shape}"
-        )
-    if not np.isfinite(weight).all():
-        edge = np.argmin(np.isfinite(weight))
-        raise ValueError(f"edge_weight must be finite, but edge {edge} has {weight[edge]}")
-    return frozen(weight)
-
-
-def _checked_ptr(ptr: ArrayLike | None, n: int) -> np.ndarray:
-    starts = np.array([0, n] if ptr is None else ptr, np.int64)
-    if ptr is not None and (starts[0] != 0 or starts[-1] != n or (starts[1:] < starts[:-1]).any()):
-        raise ValueError(f"ptr must rise from 0 to the number of nodes, {n}; None means one graph")
-    return frozen(starts)

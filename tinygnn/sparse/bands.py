@@ -5,6 +5,7 @@ import copy
 import numpy as np
 from scipy.sparse import coo_array
 
+KEPT_ONES = 2**18
 KEPT_ENTRIES = 2**21  # of a band's matrix with heads; more would cost as much memory as the step
 
 
@@ -47,8 +48,9 @@ class Band:
             left = np.flatnonzero(nonzero)
             matrix.data = matrix.data.take(left)
             matrix.coords = tuple(index.take(left) for index in matrix.coords)
-        if weight is None or (weight.flags.owndata and not weight.flags.writeable):
-            self.constant = weight, matrix  # such as GCN's coefficients: every step has the same
+        # Keep what every step asks for: GCN's coefficients, and ones if they take little memory.
+        if len(matrix.data) <= KEPT_ONES if weight is None else _is_frozen(weight):
+            self.constant = weight, matrix
         return matrix
 
     def pattern(self, heads: int) -> coo_array:
@@ -64,6 +66,10 @@ class Band:
         if len(pattern.data) <= KEPT_ENTRIES:
             self.patterns[heads] = pattern
         return pattern
+
+
+def _is_frozen(array: np.ndarray) -> bool:
+    return array.flags.owndata and not array.flags.writeable
 
 
 def _pattern(coords: list[np.ndarray], shape: tuple[int, int]) -> coo_array:

@@ -54,7 +54,7 @@ class Edges:
     @classmethod
     def segments(cls, index: np.ndarray, count: int) -> Edges:
         """Row i goes to segment `index[i]`, one of `count`."""
-        edges = cls(np.arange(len(index)), index, len(index), count)
+        edges = cls(np.arange(len(index), dtype=np.int32), index, len(index), count)
         edges.is_segments = True
         return edges
 
@@ -131,8 +131,9 @@ class Edges:
             piece = self.receivers // pieces[0].stop
             order = stable_order(piece * self.num_senders + self.senders).astype(np.int32)
             parts = np.split(order, np.cumsum(np.bincount(piece, minlength=len(pieces))))
-            self._bands = [
-                Band(rows, self.receivers[e] - rows.start, self.senders[e], self.num_senders, e)
-                for rows, e in zip(pieces, parts)
-            ]
+            self._bands = [self._band(rows, edges) for rows, edges in zip(pieces, parts)]
         return self._bands
+
+    def _band(self, rows: slice, edges: np.ndarray) -> Band:
+        senders = edges if self.is_segments else self.senders.take(edges)
+        return Band(rows, self.receivers.take(edges) - rows.start, senders, self.num_senders, edges)
