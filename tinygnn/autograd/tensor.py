@@ -27,6 +27,22 @@ _OPERATORS = {  # NumPy's name for each
 }
 
 
+def record(value: np.ndarray, *rules: tuple[TensorLike, tape.Rule], **settings: Any) -> Tensor:
+    """The result of an op: its `value`, and an (input, rule) pair for each input.
+
+    Rules of constant inputs are dropped here, so they never run. A rule may return a gradient of
+    the broadcast shape, and must not write into the one that it is given. `settings`, such as an
+    exponent, serve only the formulas of `tinygnn.trace`.
+    """
+    result = Tensor(value)
+    if tape.recording.get():
+        inputs = [(x.node, rule) for x, rule in rules if isinstance(x, Tensor) and x.node]
+        if inputs:
+            result.node = tape.Node(result.data, inputs)
+    tape.announce("op", result, rules, settings)
+    return result
+
+
 class Tensor:
     """A float array, `data`, whose gradient `backward` can put into `grad`.
 
@@ -174,7 +190,7 @@ class Tensor:
             raise TypeError(_WOULD_CUT)
         return np.array(self.data, dtype, copy=copy)
 
-    # Operators and methods only give other spellings to the functions in `ops`.
+    # Operators and methods only give other spellings to the functions in `ops` and `shapes`.
 
     def __add__(self, other: TensorLike) -> Tensor:
         return ops.add(self, as_tensor(other, self))
@@ -235,7 +251,7 @@ class Tensor:
     pow = __pow__
 
     def __getitem__(self, key: Any) -> Tensor:
-        return ops.index(self, key)
+        return shapes.index(self, key)
 
     def __eq__(self, other: TensorLike) -> Any:
         return self.data == (other.data if isinstance(other, Tensor) else other)
@@ -275,23 +291,23 @@ class Tensor:
         return ops.clamp(self, min, max)
 
     def reshape(self, *shape: Any) -> Tensor:
-        return ops.reshape(self, shape[0] if len(shape) == 1 else shape)
+        return shapes.reshape(self, shape[0] if len(shape) == 1 else shape)
 
     view = reshape
 
     def squeeze(self, dim: int | None = None) -> Tensor:
-        return ops.reshape(self, self.data.squeeze(dim).shape)
+        return shapes.reshape(self, self.data.squeeze(dim).shape)
 
     def unsqueeze(self, dim: int) -> Tensor:
-        return ops.reshape(self, np.expand_dims(self.data, dim).shape)
+        return shapes.reshape(self, np.expand_dims(self.data, dim).shape)
 
     def transpose(self, first: int, second: int) -> Tensor:
-        return ops.transpose(self, first, second)
+        return shapes.transpose(self, first, second)
 
     @property
     def T(self) -> Tensor:
         """The last two axes swapped."""
-        return self if self.ndim < 2 else ops.transpose(self, -1, -2)
+        return self if self.ndim < 2 else shapes.transpose(self, -1, -2)
 
     def t(self) -> Tensor:
         return self.T
@@ -342,20 +358,4 @@ def as_tensor(value: TensorLike, like: Tensor | None = None) -> Tensor:
     return Tensor(value if is_float_array else np.asarray(value, like.dtype))
 
 
-def record(value: np.ndarray, *rules: tuple[TensorLike, tape.Rule], **settings: Any) -> Tensor:
-    """The result of an op: its `value`, and an (input, rule) pair for each input.
-
-    Rules of constant inputs are dropped here, so they never run. A rule may return a gradient of
-    the broadcast shape, and must not write into the one that it is given. `settings`, such as an
-    exponent, serve only the formulas of `tinygnn.trace`.
-    """
-    result = Tensor(value)
-    if tape.recording.get():
-        inputs = [(x.node, rule) for x, rule in rules if isinstance(x, Tensor) and x.node]
-        if inputs:
-            result.node = tape.Node(result.data, inputs)
-    tape.announce("op", result, rules, settings)
-    return result
-
-
-from tinygnn.autograd import ops  # noqa: E402  (last, because the ops are written with Tensor)
+from tinygnn.autograd import ops, shapes  # noqa: E402  (last: they are written with Tensor)

@@ -205,10 +205,11 @@ class Graph:
             **graph._edge_fields(np.concatenate([np.arange(graph.num_edges), back])),
         )
 
-    def select_edges(self, which: np.ndarray) -> Graph:
+    def select_edges(self, which: Any) -> Graph:
         """The same nodes with only these edges (numbers or a mask), weights and features too."""
-        which = np.asarray(which)
-        if which.dtype == bool:
+        if not isinstance(which, np.ndarray):
+            which = np.arange(self.num_edges)[which]
+        elif which.dtype == bool:
             which = np.flatnonzero(checks.rows("the mask", which, self.num_edges, "edge"))
         index = self.edge_index.take(which, axis=1)  # several times as fast as [:, which]
         return self.replace(edge_index=index, **self._edge_fields(which))

@@ -21,7 +21,8 @@ from tinygnn.autograd.losses import (
     nll_loss,
 )
 from tinygnn.autograd.normalization import batch_norm, layer_norm, normalize
-from tinygnn.autograd.ops import cat, exp, linear, log, split, stack, where
+from tinygnn.autograd.ops import exp, linear, log, where
+from tinygnn.autograd.shapes import cat, split, stack
 
 __all__ = [
     "batch_norm",

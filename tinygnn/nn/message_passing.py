@@ -5,14 +5,11 @@ Edge e runs from sender u to receiver v. A graph has N nodes and E edges. None o
 `graph.edge_gate` times, if the graph has gates.
 """
 
-import numpy as np
-
-from tinygnn import sparse
 from tinygnn.autograd import Tensor, TensorLike, as_tensor, edge_ops
 from tinygnn.autograd.tape import announce
 from tinygnn.graph import Graph
 from tinygnn.nn.module import Module
-from tinygnn.sparse import Edges
+from tinygnn.nn.reductions import as_rows, gated_softmax, reduce_along
 
 
 def source(graph: Graph, x: TensorLike) -> Tensor:
@@ -42,7 +39,7 @@ def aggregate(graph: Graph, messages: TensorLike, reduce: str = "sum") -> Tensor
     Tensor([-1.,  0.,  4.,  0.])
     """
     messages = _per_edge(graph, messages, "messages")
-    out = _reduce(graph.edges.incoming, messages, reduce, gate=graph.edge_gate)
+    out = reduce_along(graph.edges.incoming, messages, reduce, gate=graph.edge_gate)
     announce("aggregate", graph, messages, reduce, out)
     return out
 
@@ -69,8 +66,8 @@ def propagate(
                 "for weights (E, heads), x must be (N, heads, features)"
             )
         if reduce == "max":
-            return aggregate(graph, _as_rows(weight, x) * source(graph, x), reduce)
-    out = _reduce(graph.edges, x, reduce, weight, graph.edge_gate)
+            return aggregate(graph, as_rows(weight, x) * source(graph, x), reduce)
+    out = reduce_along(graph.edges, x, reduce, weight, graph.edge_gate)
     announce("propagate", graph, x, weight, reduce, out)
     return out
 
@@ -85,7 +82,7 @@ def edge_softmax(graph: Graph, scores: TensorLike) -> Tensor:
     if graph.edge_gate is None:
         attention = edge_ops.segment_softmax(graph.edges, scores)
     else:
-        attention = _softmax_gated(graph, scores, as_tensor(graph.edge_gate))
+        attention = gated_softmax(graph.edges, scores, as_tensor(graph.edge_gate))
     announce("softmax", graph, scores, attention)
     return attention
 
@@ -109,7 +106,7 @@ def readout(x: TensorLike, graph: Graph, reduce: str = "sum") -> Tensor:
     Tensor([ 1.5, 10. ])
     """
     x = _per_node(graph, x)
-    return _reduce(graph.members, x, reduce)
+    return reduce_along(graph.members, x, reduce)
 
 
 class MessagePassing(Module):
@@ -147,52 +144,6 @@ class MessagePassing(Module):
     def update(self, aggregated: Tensor, x: Tensor) -> Tensor:
         """Each node's new state, from what it received and its old state."""
         return aggregated
-
-
-def _reduce(
-    edges: Edges, x: Tensor, reduce: str, weight: Tensor | None = None, gate: TensorLike = None
-) -> Tensor:
-    if reduce not in ("sum", "add", "mean", "max"):  # "add" is PyG's name for the sum
-        raise ValueError(f"reduce must be 'sum', 'mean' or 'max', not {reduce!r}")
-    if gate is not None:
-        return _reduce_gated(edges, x, reduce, weight, as_tensor(gate).astype(x.dtype))
-    if reduce == "max":
-        return edge_ops.neighbour_max(edges, x)
-    total = edge_ops.neighbour_sum(edges, x, weight)
-    if reduce != "mean":
-        return total
-    return total / _as_rows(as_tensor(np.maximum(edges.degree, 1), x), x)
-
-
-def _reduce_gated(
-    edges: Edges, x: Tensor, reduce: str, weight: Tensor | None, gate: Tensor
-) -> Tensor:
-    if reduce == "max":  # among the edges that are on; counting one twice changes no max
-        on = np.flatnonzero(gate > 0)
-        messages = x[edges.senders[on]] * _as_rows(gate[on].clamp(max=1), x)
-        return _reduce(Edges.segments(edges.receivers[on], edges.num_receivers), messages, "max")
-    total = _reduce(edges, x, "sum", gate if weight is None else weight * _as_rows(gate, weight))
-    if reduce != "mean":
-        return total
-    count = _reduce(edges.incoming, gate, "sum")
-    return total / _as_rows(count + (count <= 0), x)
-
-
-def _softmax_gated(graph: Graph, scores: Tensor, gate: Tensor) -> Tensor:
-    """exp(score) / the sum of gate * exp(score): only the edges that are on share the total."""
-    if scores.numel() and np.ptp(scores.data) > 20:
-        # An edge that is off must not outscore those that are on so far that their exp underflows.
-        on = np.where(_as_rows(gate, scores) != 0, scores.data, scores.data.min())
-        best = sparse.neighbour_max(graph.edges.incoming, on)[graph.receivers]
-        scores = scores - np.maximum(scores.data - best - 20, 0)
-    share = edge_ops.segment_softmax(graph.edges, scores)
-    total = _reduce(graph.edges.incoming, share, "sum", gate=gate)
-    return share / target(graph, total + (total <= 0))
-
-
-def _as_rows(values: Tensor, like: Tensor) -> Tensor:
-    """`values` with axes added at the end, so that they scale the rows of `like`."""
-    return values.reshape(values.shape + (1,) * (like.ndim - values.ndim))
 
 
 def check_graph(graph: Graph) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tinygnn.graph import Graph, batch, unbatch
-from tinygnn.graph.core import MAX_NODES
+from tinygnn.graph.checks import MAX_NODES
 from tinygnn.sparse.indexing import distinct
 from tinygnn.splits import columns
 from tinygnn.splits.indices import Split, as_indices

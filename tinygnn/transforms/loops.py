@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tinygnn.autograd.ops import cat
+from tinygnn.autograd.shapes import cat
 from tinygnn.graph import Graph
 
 

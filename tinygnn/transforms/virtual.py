@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, issparse, vstack
 
-from tinygnn.autograd.ops import cat
+from tinygnn.autograd.shapes import cat
 from tinygnn.graph import Graph
 from tinygnn.transforms.subgraphs import has_node_labels, node_numbers
 

@@ -33,7 +33,7 @@ def numbers(*shape):
 
 def check(op, *inputs, like):
     """Compare the op's value with `like`, and its rules with finite differences."""
-    ops = ["ops", "edge_ops", "activations", "losses"]
+    ops = ["ops", "shapes", "edge_ops", "activations", "losses"]
     with course.without("tinygnn.sparse.kernels", *(f"tinygnn.autograd.{name}" for name in ops)):
         course.check_op(op, *inputs, like=like)
 

@@ -1,0 +1,18 @@
+"""Optimisers, schedules and gradient clipping, with PyTorch's arguments. Read `methods` first."""
+
+from tinygnn.optim.base import Optimizer
+from tinygnn.optim.clipping import clip_grad_norm_, clip_grad_value_
+from tinygnn.optim.methods import SGD, Adam, AdamW
+from tinygnn.optim.schedules import CosineAnnealingLR, LRScheduler, StepLR
+
+__all__ = [
+    "SGD",
+    "Adam",
+    "AdamW",
+    "CosineAnnealingLR",
+    "LRScheduler",
+    "Optimizer",
+    "StepLR",
+    "clip_grad_norm_",
+    "clip_grad_value_",
+]
