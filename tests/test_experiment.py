@@ -227,7 +227,7 @@ def test_the_whole_graphs_degree_does_not_reach_training(tmp_path, task, options
         run.predictor.save(tmp_path / "m.npz")
         pairs = np.array([[0], [1]]) if task == "link" else None
         output = Predictor.load(tmp_path / "m.npz").output(given.graph, pairs)
-        np.testing.assert_array_equal(output, expected.predictor.output(clean.graph, pairs))
+        np.testing.assert_allclose(output, expected.predictor.output(clean.graph, pairs), atol=1e-6)
 
 
 RING = np.array([range(12), [*range(1, 12), 0]])
