@@ -25,7 +25,7 @@ def blocks_of(size):
     with pytest.MonkeyPatch.context() as patch:
         for module in (dense, edges, kernels, threads):
             patch.setattr(module, "BLOCK", size, raising=False)
-        patch.setattr(edges, "BAND", 6 * size)
+            patch.setattr(module, "BAND", 6 * size, raising=False)
         yield
 
 
@@ -52,6 +52,19 @@ def test_sum_and_dot(graph, seed, block, heads):
     with blocks_of(block):
         np.testing.assert_allclose(sparse.neighbour_sum(graph.edges, x, weight), total, atol=1e-12)
         np.testing.assert_allclose(sparse.edge_dot(graph.edges, x, x**2), dots, atol=1e-12)
+
+
+@pytest.mark.parametrize("nodes, layout", [(8, "halves"), (40, "_bands")])
+@pytest.mark.parametrize("heads", [(), (2,)])
+def test_a_sum_that_is_shared_between_threads(nodes, layout, heads):
+    rng = np.random.default_rng(0)
+    graph = tg.Graph(rng.integers(nodes, size=(2, 99)), nodes)
+    x, weight = rng.normal(size=(nodes, 2, 3)), rng.normal(size=(99, *heads)).clip(0)
+    expected = np.zeros_like(x)
+    np.add.at(expected, graph.receivers, (x[graph.senders].T * weight.T).T)
+    with blocks_of(8):
+        np.testing.assert_allclose(sparse.neighbour_sum(graph.edges, x, weight), expected)
+    assert len(vars(graph.edges)[layout]) > 1
 
 
 @given(graphs(), seeds, block_sizes)

@@ -13,7 +13,7 @@ class Band:
     """The receivers in `rows`, with the edges that reach them.
 
     Entry i lies at (receivers[i], senders[i]), with receivers counted from the first row. It is
-    the graph's edge `edges[i]`, or edge i if `edges` is None.
+    the graph's edge `edges[i]`, where `edges` may be a slice.
 
     >>> band = Band(slice(0, 2), np.array([1, 1]), np.array([0, 2]), num_senders=3)
     >>> band.matrix(np.array([5.0, 7.0]), np.dtype(float)).toarray()
@@ -27,7 +27,7 @@ class Band:
         receivers: np.ndarray,
         senders: np.ndarray,
         num_senders: int,
-        edges: np.ndarray | None = None,
+        edges: np.ndarray | slice = slice(None),
     ) -> None:
         self.rows, self.edges = rows, edges
         self.shape = rows.stop - rows.start, num_senders
@@ -42,8 +42,10 @@ class Band:
         matrix = copy.copy(self.pattern(heads))  # a new array would check every index again
         if weight is None:
             matrix.data = np.ones(len(matrix.data), dtype)
+        elif isinstance(self.edges, slice):
+            matrix.data = weight[self.edges].ravel()
         else:
-            matrix.data = (weight if self.edges is None else weight.take(self.edges, 0)).ravel()
+            matrix.data = weight.take(self.edges, 0).ravel()
         if heads > 1 and not (nonzero := matrix.data != 0).all():  # dropout made most of them 0
             left = np.flatnonzero(nonzero)
             matrix.data = matrix.data.take(left)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from tinygnn.sparse.bands import Band
-from tinygnn.sparse.threads import BLOCK, even_slices
+from tinygnn.sparse.threads import even_slices
 
 BAND = 2**21  # numbers in a band's output: 8 MB, so that it stays in the last-level cache
 
@@ -118,14 +118,18 @@ class Edges:
         """The adjacency matrix in one piece."""
         return Band(slice(0, self.num_receivers), self.receivers, self.senders, self.num_senders)
 
+    @cached_property
+    def halves(self) -> list[Band]:
+        """Two matrices that add up to the whole. Unlike bands, they need no sorting."""
+        rows, cuts = slice(0, self.num_receivers), even_slices(len(self), 2)
+        return [Band(rows, self.receivers[e], self.senders[e], self.num_senders, e) for e in cuts]
+
     def bands(self, width: int) -> list[Band]:
-        """The adjacency matrix, cut for a product with `width` columns.
+        """The adjacency matrix, cut by rows for a product with `width` columns.
 
         A plain product jumps around an input that does not fit the cache. A band is sorted by
         sender, so it reads the input front to back and jumps only within its own few output rows.
         """
-        if len(self) * width <= 16 * BLOCK:
-            return [self.whole]
         pieces = even_slices(self.num_receivers, self.num_receivers * width / BAND)
         if len(pieces) > len(self._bands):  # the finest cut so far serves every narrower product
             piece = self.receivers // pieces[0].stop

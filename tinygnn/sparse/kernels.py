@@ -9,7 +9,7 @@ import numpy as np
 
 from tinygnn.sparse.bands import Band
 from tinygnn.sparse.dense import gather, row_size, rowwise
-from tinygnn.sparse.edges import Edges
+from tinygnn.sparse.edges import BAND, Edges
 from tinygnn.sparse.threads import BLOCK, for_blocks, in_parallel, serial_blas
 
 
@@ -37,11 +37,14 @@ def neighbour_sum(edges: Edges, x: np.ndarray, weight: np.ndarray | None = None)
     def fill(band: Band) -> None:
         out[band.rows] = product(band)
 
-    bands = edges.bands(row_size(x))
-    if len(bands) == 1:
-        return product(bands[0])
-    out = np.empty((edges.num_receivers, *x.shape[1:]), x.dtype)
-    in_parallel(fill, bands)
+    width, receivers = row_size(x), edges.num_receivers
+    if len(edges) * width <= 8 * BLOCK:  # too little work to share
+        return product(edges.whole)
+    if receivers * width <= BAND and len(edges) > 4 * receivers:  # a second output costs little
+        first, second = in_parallel(product, edges.halves)
+        return np.add(first, second, out=first)
+    out = np.empty((receivers, *x.shape[1:]), x.dtype)
+    in_parallel(fill, edges.bands(width))
     return out
 
 
