@@ -19,6 +19,7 @@ from tinygnn import course
 from tinygnn.cli import main
 from tinygnn.course import submission
 from tinygnn.course.assignment import Assignment
+from tinygnn.course.roster import roster
 
 pytest.importorskip("jupytext")
 
@@ -199,20 +200,24 @@ CLASS = {
     ),
     "broken.ipynb": ("{", 0, "cannot be read"),
     "binary.py": ("\0\1\2", 0, "null bytes"),
+    "essay.pdf": (DOUBLE, 0, "neither a .py script nor an .ipynb notebook"),
+    "interrupt.py": (
+        "def double(x):\n    if x > 2: raise KeyboardInterrupt(x)\n    return 4\n" + HALVE,
+        2,
+        "(0 of 1)\n      It raised KeyboardInterrupt.\n",  # and no line of the hidden test
+    ),
 }
 if sys.platform == "linux":
     CLASS["memory.py"] = ("hog = bytearray(3 * 2**30)\n" + DOUBLE, 1, "ran out of memory")
 
 
-def test_every_submission_gets_a_result_that_says_what_happened(solved, tmp_path, capsys):
+def test_every_submission_gets_a_result_that_says_what_happened(solved, tmp_path):
     folder, out = tmp_path / "class", tmp_path / "marks"
     (folder / "sub").mkdir(parents=True)
     for name, (text, _, _) in CLASS.items():
         (folder / name).write_text(text)
-    (folder / "essay.pdf").touch()
     arguments = ["course", "grade", str(solved), str(folder), "--out", str(out)]
     assert main([*arguments, "--jobs", "3", "--timeout", "2"]) == 0
-    assert "essay.pdf" in capsys.readouterr().err
 
     table = read_csv(out / "grades.csv")
     assert len(table) == len(CLASS) and b"\0" not in (out / "grades.csv").read_bytes()
@@ -220,6 +225,7 @@ def test_every_submission_gets_a_result_that_says_what_happened(solved, tmp_path
         assert said in (out / name / "feedback.txt").read_text(), name
         assert json.loads((out / name / "results.json").read_text())["score"] == score, name
         assert float(table["'" * name.startswith("=") + name]["score"]) == score
+    assert "neither a .py script" in table["essay.pdf"]["notes"]
     assert table["right.py"]["student_id"] == "'007"
     assert "same STUDENT_ID" in table["right.py"]["notes"]
 
@@ -236,20 +242,45 @@ def test_every_submission_gets_a_result_that_says_what_happened(solved, tmp_path
         course.grade(ASSIGNMENTS[0], folder, out)
 
 
-def test_zips_are_opened_and_every_file_left_out_is_named(solved, tmp_path):
+def test_zips_are_opened_and_every_file_has_a_row_or_is_named_in_one(solved, tmp_path):
     folder = tmp_path / "class"
-    folder.mkdir()
+    (folder / "bo").mkdir(parents=True)
     with zipfile.ZipFile(folder / "ada.zip", "w") as archive:
         archive.writestr("hw/hw.ipynb", notebook(HALVE))
+        archive.writestr("figures/loss.png", "")
         for litter in "__MACOSX/hw/._hw.py", "hw/venv/lib/six.py", "../outside.py":
             archive.writestr(litter, DOUBLE)
-    skipped = ["cut short.zip", *(f"{number}.pdf" for number in range(30))]
-    for name in skipped:
+    with zipfile.ZipFile(folder / "only litter.zip", "w") as archive:
+        archive.writestr(".DS_Store", "")
+    for name in "cut short.zip", "bo/report.docx", "cy.pdf":
         (folder / name).write_text("PK")
-    with pytest.warns(UserWarning) as warned:
-        results = course.grade(solved, folder, tmp_path / "marks")
-    assert {name: result.score for name, result in results.items()} == {"ada.zip/hw/hw.ipynb": 2}
-    assert all(str(folder / name) in str(warned[0].message) for name in skipped)
+    for _ in range(2):  # the second time, the marks that lie among the submissions are none
+        course.grade(solved, folder, folder / "marks")
+    table = read_csv(folder / "marks" / "grades.csv")
+    assert {name: (row["score"], row["notes"]) for name, row in table.items()} == {
+        "ada.zip/hw/hw.ipynb": ("2", "Handed in with it, and not graded: loss.png"),
+        "bo/report.docx": ("0", "This file is neither a .py script nor an .ipynb notebook."),
+        "cy.pdf": ("0", "This file is neither a .py script nor an .ipynb notebook."),
+        "cut short.zip": ("0", "This zip is damaged, empty or inside another zip."),
+        "only litter.zip": ("0", "This zip is damaged, empty or inside another zip."),
+    }
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["ada.py", "bo.pdf"],
+        ["class/ada/hw.py", "class/bo/hw.pdf"],
+        ["monday/ada.py", "monday/bo.py", "monday/cy.pdf", "friday/di.py"],
+        ["bo.pdf"],
+    ],
+)
+def test_a_pdf_among_other_students_code_is_a_submission(names, tmp_path):
+    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
+        for name in names:
+            archive.writestr(name, "")
+    entries = roster([tmp_path], tmp_path / "marks", {}, set())
+    assert [entry.name for entry in entries] == [f"all.zip/{name}" for name in names]
 
 
 def test_an_answer_may_take_the_name_of_the_function_that_computed_it(solved, tmp_path):
@@ -272,7 +303,7 @@ def test_mistakes_in_the_grade_command_are_explained(solved, tmp_path, capsys):
     (tmp_path / "empty").mkdir()
     for arguments, said in [
         ([str(tmp_path / "nowhere")], "no file or folder"),
-        ([str(tmp_path / "empty")], "no .py or .ipynb"),
+        ([str(tmp_path / "empty")], "no file to grade"),
         ([str(solved), "--jobs", "0"], "at least 1"),
         ([str(solved), "--timeout", "0"], "above 0"),
     ]:

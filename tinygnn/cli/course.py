@@ -2,47 +2,35 @@
 
 import argparse
 import statistics
-import sys
 import time
-import warnings
 from pathlib import Path
 
 from tinygnn import course
-from tinygnn.course.runner import Limits, check
+from tinygnn.course.runner import check
+from tinygnn.course.worker import Limits
+
+ACTIONS = {
+    "build": "write the handouts and the Gradescope zip of a solved assignment",
+    "grade": "mark submissions; they run with your permissions, not in a sandbox",
+    "check": "run the visible tests of your own .py or .ipynb file, as the grader will",
+}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", required=True, metavar="ACTION")
-
-    def action(name: str, summary: str) -> argparse.ArgumentParser:
-        added = actions.add_parser(name, help=summary, description=summary)
-        added.add_argument(
-            "--timeout",
-            type=float,
-            default=Limits.timeout,
-            metavar="SECONDS",
-            help="for each test and each top-level statement (default: %(default)s)",
-        )
-        added.add_argument(
-            "--memory", type=int, default=Limits.memory, metavar="MB", help="default: %(default)s"
-        )
-        return added
-
-    build = action("build", "write the handouts and the Gradescope zip of a solved assignment")
-    grade = action("grade", "mark submissions; they run with your permissions, not in a sandbox")
-    for each in build, grade:
-        each.add_argument("solved", metavar="SOLVED.py")
-        each.add_argument("--out", required=True, metavar="DIR")
-    grade.add_argument(
-        "submissions", nargs="+", metavar="SUBMISSION", help="a .py, .ipynb, folder or .zip"
-    )
-    grade.add_argument(
-        "--jobs", type=int, help="submissions at a time (default: one for each core)"
-    )
-    own = action(
-        "check", "run the visible tests of your own .py or .ipynb file, as the grader will"
-    )
-    own.add_argument("file", metavar="FILE", type=Path)
+    for name, summary in ACTIONS.items():
+        add = actions.add_parser(name, help=summary, description=summary).add_argument
+        if name == "check":
+            add("file", metavar="FILE", type=Path)
+        else:
+            add("solved", metavar="SOLVED.py")
+            add("--out", required=True, metavar="DIR")
+        if name == "grade":
+            add("submissions", nargs="+", metavar="SUBMISSION", help="a file, folder or .zip")
+            add("--jobs", type=int, help="submissions at a time (default: one for each core)")
+        each = "for each test and each top-level statement (default: %(default)s)"
+        add("--timeout", type=float, default=Limits.timeout, metavar="SECONDS", help=each)
+        add("--memory", type=int, default=Limits.memory, metavar="MB", help="default: %(default)s")
 
 
 def run(args: argparse.Namespace) -> int:
@@ -60,10 +48,7 @@ def run(args: argparse.Namespace) -> int:
         print("For Gradescope, with the hidden tests:", autograder, sep="\n  ")
         return 0
     began = time.perf_counter()
-    with warnings.catch_warnings(record=True) as warned:
-        results = course.grade(args.solved, args.submissions, args.out, jobs=args.jobs, **limits)
-    for warning in warned:
-        print(f"tinygnn: warning: {warning.message}", file=sys.stderr)
+    results = course.grade(args.solved, args.submissions, args.out, jobs=args.jobs, **limits)
     mean = statistics.mean(result.score for result in results.values())
     most = next(iter(results.values())).max_score
     seconds = time.perf_counter() - began

@@ -1,6 +1,8 @@
 """For teaching: checks that name a student's mistake, handouts from one solved file, and grading.
 
-The checks start at `layers` and `ops`, handouts at `building`, and grading at `grading`.
+Read the checks in this order: `report`, `probe`, `properties`, `equations`, `matching`, `gin`,
+`gat`, `layers`, `ops`. Then the assignments: `tasks`, `assignment`, `submission`, `worker`,
+`runner`, `roster`, `grading`, `gradescope`, `wheel`, `building`.
 """
 
 from tinygnn.course.building import build

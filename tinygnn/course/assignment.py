@@ -4,12 +4,15 @@ import ast
 import math
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 SOLUTION, HIDDEN = "SOLUTION", "HIDDEN TESTS"
 ID = "STUDENT_ID"
 CELL = re.compile(r"#\s*%%(\s|$)")
+_TASK = re.compile(r"(\w+\.)*task\b")
+_FORM = '@course.task("Name", points=2)'
 _MARKER = re.compile(r"\s*#[#\s]*(BEGIN|END) (SOLUTION|HIDDEN TESTS)[#\s]*")
 # A marker that is nearly right would leave its region in the handout.
 _NEAR_MARKER = re.compile(
@@ -25,11 +28,37 @@ class Region(NamedTuple):
     is_text: bool  # in a Markdown cell
 
 
+# Each top-level statement is one of three kinds of step for the grader.
+
+
+class Given(NamedTuple):
+    """Code that the instructor wrote for the student, such as an import or a helper."""
+
+    code: str
+    line: int
+
+
+class Answers(NamedTuple):
+    """Names to take from the submission, because a solution defines them."""
+
+    names: list[str]
+
+
 class Task(NamedTuple):
+    """A test to run: `code` defines `function`."""
+
     name: str
     points: float
     function: str
-    has_hidden: bool
+    code: str
+    visible_code: str  # without the hidden tests
+
+    @property
+    def has_hidden(self) -> bool:
+        return self.code != self.visible_code
+
+
+Step = Given | Answers | Task
 
 
 class Assignment:
@@ -42,20 +71,20 @@ class Assignment:
         self.source = self.path.read_text("utf-8-sig") if source is None else source
         self.lines = self.source.split("\n")
         self.regions = list(self._regions())
-        self.statements = self._parse()
-        self.tasks = [task for node in self.statements if (task := self._task(node))]
-        self._validate()
-
-    def _parse(self) -> list[ast.stmt]:
         try:
-            return ast.parse(self.source).body
+            self.statements = ast.parse(self.source).body
         except SyntaxError as error:
             raise self._error(error.lineno or 1, error.msg) from None
+        self.steps = [self._step(node) for node in self.statements]
+        self.tasks = [step for step in self.steps if isinstance(step, Task)]
+        self.answers = [n for step in self.steps if isinstance(step, Answers) for n in step.names]
+        self._validate()
 
     def _error(self, line: int, message: str) -> ValueError:
         return ValueError(f"{self.path}, line {line}: {message}")
 
     def _regions(self) -> Iterator[Region]:
+        """What stands between each pair of markers. A region ends within its cell."""
         kind, first, is_text = None, 0, False
         for number, line in enumerate(self.lines, 1):
             marker = _MARKER.fullmatch(line)
@@ -79,71 +108,52 @@ class Assignment:
         if kind:
             raise self._error(first, f"BEGIN {kind} needs its END before the next cell or marker")
 
-    def _overlaps(self, node: ast.stmt, kind: str) -> list[Region]:
-        last = node.end_lineno or node.lineno
-        return [
-            r for r in self.regions if r.kind == kind and r.first < last and node.lineno < r.last
-        ]
+    def _step(self, node: ast.stmt) -> Step:
+        decorators = getattr(node, "decorator_list", [])
+        first, last = min(part.lineno for part in [node, *decorators]), node.end_lineno or 0
+        solved = any(r.kind == SOLUTION and r.first < last and first < r.last for r in self.regions)
+        for call in decorators:
+            if isinstance(node, ast.FunctionDef) and _TASK.match(ast.unparse(call)):
+                if solved:
+                    raise self._error(first, "a task's test cannot hold a solution")
+                code = "\n".join(self.lines[first - 1 : last])
+                visible_code = self._without({HIDDEN}, first, last)
+                return Task(*self._name_and_points(call), node.name, code, visible_code)
+        if solved or ID in bound(node):
+            return Answers(list(bound(node)))
+        return Given(ast.unparse(node), first)
 
-    def _task(self, node: ast.stmt) -> Task | None:
-        for call in node.decorator_list if isinstance(node, ast.FunctionDef) else []:
-            if ast.unparse(getattr(call, "func", call)).split(".")[-1] == "task":
-                try:
-                    assert isinstance(call, ast.Call) and isinstance(node, ast.FunctionDef)
-                    given = dict(zip(["name", "points"], call.args))
-                    given |= {str(keyword.arg): keyword.value for keyword in call.keywords}
-                    name = ast.literal_eval(given["name"])
-                    points = ast.literal_eval(given.get("points", "1"))
-                    assert isinstance(name, str) and 0 < points < math.inf
-                except (AssertionError, KeyError, TypeError, ValueError):
-                    form = '@course.task("Name", points=2), with a literal name and points above 0'
-                    raise self._error(call.lineno, f"write {form}") from None
-                if self._overlaps(node, SOLUTION):
-                    raise self._error(node.lineno, "a task's test cannot hold a solution")
-                return Task(name, points, node.name, bool(self._overlaps(node, HIDDEN)))
-        return None
+    def _name_and_points(self, call: Any) -> tuple[str, float]:
+        with suppress(AttributeError, KeyError, TypeError, ValueError):
+            given = dict(zip(["name", "points"], call.args))
+            given |= {keyword.arg: keyword.value for keyword in call.keywords}
+            name, points = map(ast.literal_eval, [given["name"], given.get("points", "1")])
+            if isinstance(name, str) and 0 < points < math.inf:
+                return name, points
+        raise self._error(call.lineno, f"write {_FORM}, with a literal name and points above 0")
 
     def _validate(self) -> None:
-        form = 'a function under @course.task("Name", points=2)'
-        tests = [node for node in self.statements if self._task(node)]
-        inside = {
-            r for node in tests for r in self._overlaps(node, HIDDEN) if node.lineno < r.first
-        }
         for region in self.regions:
-            if region.kind == HIDDEN and region not in inside:
-                raise self._error(region.first, f"hidden tests belong inside {form}")
+            if region.kind == HIDDEN and not self._is_in_task(region):
+                raise self._error(region.first, f"hidden tests belong inside a test under {_FORM}")
         if not self.tasks:
-            raise ValueError(f"{self.path} has no task: put each task's tests into {form}")
+            raise ValueError(f"{self.path} has no task: write each task's test under {_FORM}")
         names = [task.name for task in self.tasks]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"{self.path} has two tasks named {repeated[0]!r}")
 
-    # What the grader runs
-
-    def steps(self) -> list[dict]:
-        """For each statement: a test to run, names to take from the student, or given code."""
-        steps: list[dict] = []
-        for node in self.statements:
-            first = min(part.lineno for part in [node, *getattr(node, "decorator_list", [])])
-            last, names = node.end_lineno or first, sorted(bound(node))
-            if task := self._task(node):
-                full = "\n".join(self.lines[first - 1 : last])
-                visible = self._without({HIDDEN}, first, last) if task.has_hidden else None
-                steps.append(
-                    {"task": task.name, "function": task.function, "full": full, "visible": visible}
-                )
-            elif self._overlaps(node, SOLUTION) or ID in names:
-                steps.append({"answers": names})
-            else:
-                steps.append({"given": ast.unparse(node), "line": first})
-        return steps
+    def _is_in_task(self, region: Region) -> bool:
+        return any(
+            isinstance(step, Task) and node.lineno < region.first < (node.end_lineno or 0)
+            for node, step in zip(self.statements, self.steps)
+        )
 
     def functions(self) -> list[str]:
         """The names that it defines or imports, but for those that a test reads as a variable."""
         functions: set[str] = set()
         variables: set[str] = set()
-        for node in self.statements:
-            if self._task(node):
+        for node, step in zip(self.statements, self.steps):
+            if isinstance(step, Task):
                 functions -= variables & mentioned(node)
             elif isinstance(node, ast.FunctionDef | ast.ClassDef):
                 functions.add(node.name)
@@ -163,12 +173,15 @@ class Assignment:
         return self._without({SOLUTION}, 1, len(self.lines), keep_markers=True)
 
     def _without(self, kinds: set[str], first: int, last: int, keep_markers: bool = False) -> str:
-        lines, at = [], first
-        for region in self.regions:
+        """Lines `first` to `last`, with a stub for each region of these kinds."""
+        lines = self.lines[:last]
+        for region in reversed(self.regions):  # from the end, so that the line numbers hold
             if region.kind in kinds and first <= region.first <= last:
-                lines += self.lines[at - 1 : region.first - 1 + keep_markers] + self._stub(region)
-                at = region.last + 1 - keep_markers
-        return "\n".join(lines + self.lines[at - 1 : last])
+                if keep_markers:
+                    lines[region.first : region.last - 1] = self._stub(region)
+                else:
+                    lines[region.first - 1 : region.last] = self._stub(region)
+        return "\n".join(lines[first - 1 :])
 
     def _stub(self, region: Region) -> list[str]:
         if region.is_text:
@@ -179,7 +192,7 @@ class Assignment:
         if region.kind == HIDDEN:
             above = [line.split("#")[0].rstrip() for line in self.lines[: region.first - 1]]
             opens_block = next(filter(None, reversed(above))).endswith(":")
-            return [f"{indent}pass  # this task has hidden tests"] * opens_block
+            return [f"{indent}pass  # this task has hidden tests"] if opens_block else []
         if indent:
             return [f"{indent}# YOUR CODE HERE", f"{indent}raise NotImplementedError"]
         # Raising at the top level would stop the file before its other tests.

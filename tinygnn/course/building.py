@@ -6,8 +6,9 @@ from pathlib import Path
 
 from tinygnn.course import gradescope
 from tinygnn.course.assignment import SOLUTION, Assignment
-from tinygnn.course.runner import Limits, mark
+from tinygnn.course.runner import mark
 from tinygnn.course.wheel import wheel
+from tinygnn.course.worker import Limits
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
@@ -50,9 +51,9 @@ def _verify(assignment: Assignment, limits: Limits) -> None:
     path, handout = assignment.path, assignment.handout()
     if not any(region.kind == SOLUTION for region in assignment.regions):
         raise ValueError(f"{path} has no ### BEGIN SOLUTION, so the handout would give it all away")
-    for region in assignment.leaks():
+    if leaks := assignment.leaks():
         raise ValueError(
-            f"{path}, line {region.first}: what stands between these {region.kind} markers is "
+            f"{path}, line {leaks[0].first}: what stands between these {leaks[0].kind} markers is "
             "also outside them, so the handout would show it"
         )
     try:

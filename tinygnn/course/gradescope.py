@@ -5,8 +5,10 @@ import zipfile
 from pathlib import Path
 
 from tinygnn.course.assignment import Assignment
-from tinygnn.course.runner import Limits, Mark, Result, mark
-from tinygnn.course.submission import cells, find
+from tinygnn.course.roster import files_in
+from tinygnn.course.runner import Result, mark, unmarked
+from tinygnn.course.submission import cells, is_code
+from tinygnn.course.worker import Limits
 
 SETUP = """#!/usr/bin/env bash
 set -euo pipefail
@@ -70,20 +72,18 @@ def results(result: Result, **extra_data: str) -> dict:
 def autograde(root: Path, limits: Limits) -> None:
     """Grade root/submission. Of several files, such as both handouts, the best one counts."""
     assignment = Assignment(root / "source" / "assignment.py")
-    files, _ = find(root / "submission")
-    answers = [name for step in assignment.steps() for name in step.get("answers", [])]
 
     def answers_named(path: Path) -> int:
         code = "".join(cells(path, []).values())
-        return sum(name in code for name in answers)
+        return sum(name in code for name in assignment.answers)
 
-    files.sort(key=answers_named, reverse=True)  # a whole repository may have been uploaded
-    if files:
-        best = max((mark(assignment, path, limits) for path in files[:3]), key=lambda r: r.score)
-    else:
-        best = Result(
-            [Mark(task, "No .py or .ipynb file was submitted.") for task in assignment.tasks]
-        )
+    # A whole repository may have been uploaded, so only the likeliest three are run.
+    files = sorted(filter(is_code, files_in(root / "submission")), key=answers_named, reverse=True)
+    best = max(
+        (mark(assignment, path, limits) for path in files[:3]),
+        key=lambda result: result.score,
+        default=unmarked(assignment, "No .py or .ipynb file was submitted."),
+    )
     metadata = root / "submission_metadata.json"
     users = json.loads(metadata.read_bytes())["users"] if metadata.exists() else []
     known = {str(user.get(key)).casefold() for user in users for key in ("email", "sid")}

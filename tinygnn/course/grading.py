@@ -3,7 +3,6 @@
 import json
 import os
 import threading
-import warnings
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -11,10 +10,14 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from tinygnn.course import gradescope, submission
+from tinygnn.course import gradescope
 from tinygnn.course.assignment import Assignment
-from tinygnn.course.runner import Limits, Result, mark
+from tinygnn.course.roster import Entry, roster
+from tinygnn.course.runner import Result, mark
+from tinygnn.course.worker import Limits
 from tinygnn.io.writing import replacing, write_table
+
+FEEDBACK, RESULTS, TABLE = "feedback.txt", "results.json", "grades.csv"
 
 
 def grade(
@@ -26,13 +29,13 @@ def grade(
     timeout: float = Limits.timeout,
     memory: int = Limits.memory,
 ) -> dict[str, Result]:
-    """Mark each file, and each script or notebook in each folder or zip, by the tests of `solved`.
+    """Mark the files, and those in the folders and zips, by the tests of `solved`.
 
     It writes out/NAME/feedback.txt and out/NAME/results.json as each one finishes. out/grades.csv
     has a row for every result in `out`, so late work can be added by a second call.
     This is not a sandbox: submissions run with your permissions.
     """
-    assignment, limits, out = Assignment(solved), Limits(timeout, memory), Path(out)
+    assignment, limits, out = Assignment(solved), Limits(timeout, memory), Path(out).resolve()
     if jobs is not None and jobs < 1:
         raise ValueError(f"jobs must be at least 1, not {jobs}")
     earlier = _stored(out)
@@ -40,69 +43,44 @@ def grade(
         if stored["extra_data"]["assignment"] != assignment.path.name:
             raise ValueError(f"{out / name} is a result of another assignment: choose a new --out")
     given = [submissions] if isinstance(submissions, str | Path) else submissions
-    files = _named([Path(path).resolve() for path in given], out.resolve(), earlier)
+    written = {
+        out / TABLE,
+        *(out / name / file for name in earlier for file in (FEEDBACK, RESULTS)),
+    }
+    names = {Path(stored["extra_data"]["file"]): name for name, stored in earlier.items()}
+    entries = roster([Path(path).resolve() for path in given], out, names, ignore=written)
     out.mkdir(parents=True, exist_ok=True)
     stop = threading.Event()
 
-    def grade_one(name: str) -> Result:
-        result = mark(assignment, files[name], limits, stop)
-        stored = gradescope.results(result, assignment=assignment.path.name, file=str(files[name]))
-        (out / name).mkdir(parents=True, exist_ok=True)
-        (out / name / "feedback.txt").write_text(f"{result.feedback()}\n", "utf-8", "replace")
-        with replacing(out / name / "results.json", "w") as file:
+    def grade_one(entry: Entry) -> tuple[str, Result]:
+        result, folder = mark(assignment, entry.path, limits, stop), out / entry.name
+        if entry.attachments:
+            listed = ", ".join(path.name for path in entry.attachments)
+            result.notes.append(f"Handed in with it, and not graded: {listed}")
+        stored = gradescope.results(result, assignment=assignment.path.name, file=str(entry.path))
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / FEEDBACK).write_text(f"{result.feedback()}\n", "utf-8", "replace")
+        with replacing(folder / RESULTS, "w") as file:
             json.dump(stored, file, indent=2)
-        return result
+        return entry.name, result
 
-    pool = ThreadPoolExecutor(jobs or os.cpu_count())
+    pool = ThreadPoolExecutor(jobs or os.cpu_count())  # each thread only waits for its process
     try:
-        results = tqdm(pool.map(grade_one, files), total=len(files), leave=False, disable=None)
-        return dict(zip(files, list(results)))
+        results = pool.map(grade_one, entries)
+        return dict(iter(tqdm(results, total=len(entries), leave=False, disable=None)))
     finally:  # after Ctrl-C too, the table shows what was finished
         stop.set()
         pool.shutdown(cancel_futures=True)
-        _write_table(assignment, _stored(out), out / "grades.csv")
+        _write_table(assignment, _stored(out), out / TABLE)
 
 
 def _stored(out: Path) -> dict[str, dict]:
     """The results that `grade` has written under `out`, by name."""
-    paths = [
-        path
-        for path in sorted(out.rglob("results.json"))
-        if path.with_name("feedback.txt").exists()
-    ]
     return {
-        path.parent.relative_to(out).as_posix(): json.loads(path.read_bytes()) for path in paths
+        path.parent.relative_to(out).as_posix(): json.loads(path.read_bytes())
+        for path in sorted(out.rglob(RESULTS))
+        if path.with_name(FEEDBACK).exists()
     }
-
-
-def _named(given: list[Path], out: Path, earlier: dict[str, dict]) -> dict[str, Path]:
-    """Each submission under a name of its own: its path, from the folder that they all share."""
-    files, others = [], []
-    for path in given:
-        if not path.exists():
-            raise FileNotFoundError(f"there is no file or folder {path}")
-        code, rest = submission.find(path)
-        files += code
-        others += [other for other in rest if out not in other.parents]
-    if not files:
-        raise ValueError("found no .py or .ipynb file to grade")
-    if others:
-        listed = "".join(f"\n  {other}" for other in others)
-        warnings.warn(f"not graded, being neither .py nor .ipynb:{listed}", stacklevel=3)
-
-    root = Path(os.path.commonpath([path if path.is_dir() else path.parent for path in given]))
-    names = {Path(stored["extra_data"]["file"]): name for name, stored in earlier.items()}
-    taken = set(earlier)
-    for path in files:
-        if path not in names:
-            name = base = path.relative_to(root).as_posix()
-            copies = 1
-            while name in taken or (out / name).is_file():
-                copies += 1
-                name = f"{base} ({copies})"
-            names[path] = name
-            taken.add(name)
-    return {names[path]: path for path in files}
 
 
 def _write_table(assignment: Assignment, stored: dict[str, dict], path: Path) -> None:

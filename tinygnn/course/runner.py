@@ -3,40 +3,29 @@
 import ast
 import json
 import os
-import queue
+import pickle
 import signal
 import subprocess
 import sys
 import tempfile
 import threading
 import time
-from collections.abc import Generator
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO, NamedTuple
 
 from tinygnn.course import submission
-from tinygnn.course.assignment import Assignment, Task
+from tinygnn.course.assignment import Assignment, Step, Task
 from tinygnn.course.tasks import verdict
+from tinygnn.course.worker import Job, Limits
 
 MAX_NOTES = 20
 MAX_RESTARTS = 20  # besides one for each task
+TICK = 0.02  # seconds between two looks at a worker
 
 
-@dataclass(frozen=True)
-class Limits:
-    timeout: float = 20  # seconds for each test, and for each top-level statement
-    memory: int = 2048  # MB
-
-    def __post_init__(self) -> None:
-        if not 0 < self.timeout <= 86400:
-            raise ValueError(f"the timeout must be above 0 and at most a day, not {self.timeout}")
-        if self.memory < 256:
-            raise ValueError(f"NumPy and SciPy need 256 MB of memory or more, not {self.memory}")
-
-
-@dataclass(frozen=True)
-class Mark:
+class Mark(NamedTuple):
     task: Task
     failure: str | None
     hidden: bool = False  # whether the visible tests passed, and a hidden one failed
@@ -48,7 +37,7 @@ class Mark:
 
 @dataclass
 class Result:
-    marks: list[Mark] = field(default_factory=list)
+    marks: list[Mark]
     notes: list[str] = field(default_factory=list)  # what happened outside the tests
     student_id: str = ""
     seconds: float = 0.0
@@ -67,12 +56,18 @@ class Result:
             if visible_only:
                 lines.append(verdict(mark.task.name, None if mark.hidden else mark.failure))
             else:
-                points = f"{mark.score:g} of {mark.task.points:g}{', hidden test' * mark.hidden}"
+                points = f"{mark.score:g} of {mark.task.points:g}"
+                points += ", hidden test" if mark.hidden else ""
                 lines.append(verdict(f"{mark.task.name} ({points})", mark.failure))
         if self.notes:
-            lines += ["", "While running the file:"]
+            lines += ["", "Notes:"]
             lines += ["- " + note.replace("\n", "\n    ") for note in self.notes]
         return "\n".join(lines)
+
+
+def unmarked(assignment: Assignment, reason: str) -> Result:
+    """A score of 0, for work that cannot be run."""
+    return Result([Mark(task, reason) for task in assignment.tasks], [reason])
 
 
 def check(path: Path, limits: Limits) -> Result:
@@ -95,69 +90,54 @@ def mark(
 
     With `own_tests`, the file is the assignment, so only its tests are left to run after it.
     """
-    began, result = time.monotonic(), Result()
-    tasks = {task.name: task for task in assignment.tasks}
+    if path.suffix.lower() == ".zip":  # or else its files would have come here, one by one
+        return unmarked(assignment, "This zip is damaged, empty or inside another zip.")
+    if not (own_tests or submission.is_code(path)):
+        return unmarked(assignment, "This file is neither a .py script nor an .ipynb notebook.")
+    steps: list[Step] = [*assignment.tasks] if own_tests else assignment.steps
+    job = Job(path.resolve(), steps, assignment.functions(), limits, own_tests, 3 * limits.timeout)
+    tasks = {f"task {task.name}": task for task in assignment.tasks}
     marks: dict[str, Mark] = {}
-    job = {
-        "path": str(path.resolve()),
-        "steps": [step for step in assignment.steps() if "task" in step or not own_tests],
-        "functions": assignment.functions(),
-        "own_tests": own_tests,
-        "only_definitions": False,
-        "memory": limits.memory,
-        "cpu_seconds": 60 + limits.timeout * (2 * len(tasks) + 4),
-    }
-    skip: list[str] = []
-    notes: dict[str, None] = {}  # in order, and once although a restart repeats them
-    loading = 0.0  # seconds spent in the student's top-level code
+    began, notes, student_id = time.monotonic(), [], ""
 
     for _ in range(len(tasks) + MAX_RESTARTS):
-        step: dict = {}
-        last = time.monotonic()
-        with closing(_messages(job | {"skip": skip}, limits.timeout, stop)) as messages:
-            for message in messages:
-                if step.get("start", "").startswith("statement"):
-                    loading += time.monotonic() - last
-                last = time.monotonic()
-                if "start" in message:
-                    step = message
-                elif "note" in message:
-                    notes[message["note"]] = None
-                elif "student_id" in message:
-                    result.student_id = message["student_id"]
-                elif "done" in message:
-                    task = tasks[step["task"]]
-                    marks[task.name] = Mark(task, message["failure"], message["hidden"])
-                    skip.append(step["start"])
-                elif "stopped" in message:
-                    if not step:
-                        raise OSError(f"the grading process did not start. {message['stopped']}")
-                    skip.append(step["start"])
-                    if "task" in step:
-                        marks[step["task"]] = Mark(tasks[step["task"]], message["stopped"])
-                    else:
-                        notes[f"{step['where']}: {message['stopped']}"] = None
-                    break
-                if loading > 3 * limits.timeout and not job["only_definitions"]:
-                    notes["The top-level code took too long: only what the tests need ran."] = None
-                    job["only_definitions"] = True
-                    break
-        if len(marks) == len(tasks) or "reading" in skip:
+        step = ""
+        for kind, text, seconds in _run_worker(job, stop):
+            if kind == "start":
+                step = text
+            elif kind == "note":
+                notes.append(text)
+            elif kind == "id":
+                student_id = text
+            elif step in tasks and kind in ("passed", "failed", "hidden", "stopped"):
+                failure = None if kind == "passed" else text
+                marks.setdefault(step, Mark(tasks[step], failure, kind == "hidden"))
+                job.skip.add(step)
+            elif kind == "stopped":
+                if not step:
+                    raise OSError(f"the grading process did not start. {text}")
+                notes.append(f"{step}: {text}")
+                job.skip.add(step)
+            if step not in tasks:
+                job.top_level_seconds -= seconds
+        if len(marks) == len(tasks):
             break
 
     unreached = "Not tested: the file kept stopping the grader."
-    result.marks = [marks.get(name, Mark(task, unreached)) for name, task in tasks.items()]
-    result.notes = sorted(notes, key=lambda note: "notebook magic" in note)  # those matter least
+    in_order = [marks.get(step, Mark(task, unreached)) for step, task in tasks.items()]
+    return Result(in_order, _shortlist(notes), student_id, time.monotonic() - began)
+
+
+def _shortlist(notes: list[str]) -> list[str]:
+    """Each note once, although a restart repeats them. Those on magics matter least."""
+    notes = sorted(dict.fromkeys(notes), key=lambda note: "notebook magic" in note)
     if len(notes) > MAX_NOTES:
-        result.notes[MAX_NOTES:] = [f"... and {len(notes) - MAX_NOTES} more"]
-    result.seconds = time.monotonic() - began
-    return result
+        notes[MAX_NOTES:] = [f"... and {len(notes) - MAX_NOTES} more"]
+    return notes
 
 
-def _messages(
-    job: dict, timeout: float, stop: threading.Event | None
-) -> Generator[dict, None, None]:
-    """What a fresh worker says, ending with "stopped" if it dies or a step takes too long."""
+def _run_worker(job: Job, stop: threading.Event | None) -> list[tuple[str, str, float]]:
+    """The log of a fresh worker, as (kind, text, seconds). It ends in "finished" or "stopped"."""
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),  # this very tinygnn
         "PYTHONHASHSEED": "0",
@@ -167,55 +147,48 @@ def _messages(
     }
     with (
         tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-        tempfile.TemporaryFile("w+") as given,
+        tempfile.TemporaryFile() as given,
+        tempfile.TemporaryFile() as log,
     ):
-        json.dump(job, given)
+        pickle.dump(job, given)
         given.seek(0)
+        command = [sys.executable, "-c", "from tinygnn.course.worker import main; main()"]
         process = subprocess.Popen(
-            [sys.executable, "-m", "tinygnn.course.worker"],
-            stdin=given,
-            stdout=subprocess.PIPE,
-            cwd=folder,
-            env=environment,
-            start_new_session=True,
+            command, stdin=given, stdout=log, cwd=folder, env=environment, start_new_session=True
         )
-        lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        threading.Thread(target=_forward, args=(process, lines), daemon=True).start()
         try:
-            left = 60.0  # for the imports, which are not the student's time
-            while left > 0:
-                if stop is not None and stop.is_set():
-                    raise KeyboardInterrupt
-                try:
-                    line = lines.get(timeout=0.05)
-                except queue.Empty:
-                    left -= 0.05  # counted in ticks, so a laptop's sleep costs the student nothing
-                    continue
-                if not line:
-                    yield {"stopped": f"It ended the process, with exit code {process.wait()}."}
-                    return
-                try:
-                    message = dict(json.loads(line))
-                except (ValueError, TypeError):  # cut short by a crash, or not from the worker
-                    continue
-                if "finished" in message:
-                    return
-                if "start" in message:
-                    left = 60.0 if message["start"] == "reading" else timeout
-                yield message
-            yield {"stopped": f"It was stopped after {timeout:g} s. Is there an endless loop?"}
+            ending = _watch(process, log, job.limits.timeout, stop)
         finally:
             with suppress(OSError):
                 if sys.platform != "win32":
                     os.killpg(process.pid, signal.SIGKILL)  # with whatever it started
                 process.kill()
             process.wait()
+        log.seek(0)
+        events = []
+        for line in log:
+            with suppress(ValueError, TypeError):  # cut short by a crash, or not from the worker
+                kind, text, seconds = json.loads(line)
+                events.append((str(kind), str(text), float(seconds)))
+    return events if events and events[-1][0] in ("finished", "stopped") else [*events, ending]
 
 
-def _forward(process: subprocess.Popen, lines: queue.SimpleQueue[bytes]) -> None:
-    assert process.stdout is not None
-    with process.stdout:
-        for line in process.stdout:
-            lines.put(line)
-    process.wait()
-    lines.put(b"")
+def _watch(
+    process: subprocess.Popen, log: IO[bytes], timeout: float, stop: threading.Event | None
+) -> tuple[str, str, float]:
+    """Wait until the worker ends, or logs nothing for `timeout` seconds. Say which."""
+    size, left = 0, 60.0  # for the imports, which are not the student's time
+    while process.poll() is None:
+        if stop is not None and stop.is_set():
+            raise KeyboardInterrupt
+        time.sleep(TICK)
+        left -= TICK  # counted in ticks, so a laptop's sleep costs the student nothing
+        if (grown := os.fstat(log.fileno()).st_size) > size:
+            size, left = grown, timeout
+        if left < 0:
+            return (
+                "stopped",
+                f"It was stopped after {timeout:g} s. Is there an endless loop?",
+                timeout,
+            )
+    return "stopped", f"It ended the process, with exit code {process.returncode}.", 0

@@ -1,4 +1,4 @@
-"""Find students' scripts and notebooks, and read them, keeping all that can be kept."""
+"""Read a student's script or notebook, keeping all that can be kept of a broken one."""
 
 import ast
 import json
@@ -6,7 +6,6 @@ import re
 import textwrap
 import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,9 +13,9 @@ from tinygnn.course.assignment import CELL
 
 SUFFIXES = (".py", ".ipynb", ".py.txt", ".ipynb.txt", ".ipynb.json")  # browsers add the last part
 MAX_BYTES = 50 * 2**20  # a notebook carries its pictures
+# "%time code", "%magic", "files = !ls" or "help?". The groups are the indent and the timed code.
 _MAGIC = re.compile(r"(\s*)(?:%time\s+(.*)|(?:[\w, ]+=\s*)?[%!?].*|[\w.]+\?+\s*)")
 _PYTHON_CELL_MAGICS = ("%%time", "%%capture", "%%prun")
-_LEFT_BY_TOOLS = ("__MACOSX", "__pycache__", "venv", "site-packages")
 # Where a piece of broken code may start, surest first: a cell, a definition, any statement.
 _STARTS = [
     CELL,
@@ -31,27 +30,12 @@ class Statement(NamedTuple):
     lines: list[str]  # that its line numbers refer to
 
 
-def find(path: Path) -> tuple[list[Path], list[Path]]:
-    """The submissions in a file, folder or zip, and the other files. x.zip/a.py is inside x.zip."""
-    code: list[Path] = []
-    others: list[Path] = []
-    for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
-        for each in _members(file) if file.is_file() else []:
-            parts = each.relative_to(path).parts
-            if not any(part.startswith(".") or part in _LEFT_BY_TOOLS for part in parts):
-                (code if each.name.lower().endswith(SUFFIXES) else others).append(each)
-    return code, others
-
-
-def _members(file: Path) -> list[Path]:
-    if file.suffix.lower() == ".zip":
-        with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
-            names = [name for name in archive.namelist() if not name.endswith("/")]
-            return [Path(f"{file}/{name}") for name in names] or [file]
-    return [file]
+def is_code(path: Path) -> bool:
+    return path.name.lower().endswith(SUFFIXES)
 
 
 def _text(path: Path) -> str:
+    """The text of a file, which may lie inside a zip, as work.zip/main.py does."""
     archive = next(filter(Path.is_file, path.parents), None)
     inside = zipfile.Path(archive, path.relative_to(archive).as_posix()) if archive else path
     with inside.open(encoding="utf-8-sig", errors="replace") as file:

@@ -1,4 +1,4 @@
-"""The process in which one submission runs. It tells `runner` of each step before it takes it.
+"""The process in which one submission runs. It logs each step for `runner` before it takes it.
 
 First come the student's statements. Then come the instructor's, in a namespace of their own that
 takes only the answers from the student's, so a changed test or helper changes no mark.
@@ -11,184 +11,211 @@ import io
 import json
 import linecache
 import os
+import pickle
 import random
 import sys
-from collections import defaultdict
+import time
+from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass, field
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from tinygnn import manual_seed, set_num_threads
 from tinygnn.course import submission, tasks
-from tinygnn.course.assignment import ID, bound, mentioned
+from tinygnn.course.assignment import ID, Answers, Given, Step, Task, bound, mentioned
 
-FLOOD = 10**6  # characters
+Names = dict[str, Any]
+READING = "reading the file"
+FLOOD = 10**6  # bytes
 
 
-class _Channel:
-    """Messages to the runner, on what was standard output. All other output is thrown away."""
+@dataclass(frozen=True)
+class Limits:
+    timeout: float = 20  # seconds for each test, and for each top-level statement
+    memory: int = 2048  # MB
 
-    def __init__(self) -> None:
-        self.pipe = os.fdopen(os.dup(1), "w")
-        for descriptor in 1, 2:
+    def __post_init__(self) -> None:
+        if not 0 < self.timeout <= 86400:
+            raise ValueError(f"the timeout must be above 0 and at most a day, not {self.timeout}")
+        if self.memory < 256:
+            raise ValueError(f"NumPy and SciPy need 256 MB of memory or more, not {self.memory}")
+
+
+@dataclass
+class Job:
+    path: Path
+    steps: list[Step]
+    functions: list[str]  # see `Assignment.functions`
+    limits: Limits
+    own_tests: bool  # whether the tests are the submission's own, and run in its namespace
+    top_level_seconds: float  # left for the student's statements; then only the needed ones run
+    skip: set[str] = field(default_factory=set)  # steps that an earlier worker marked or died in
+
+
+def main() -> None:
+    """Do the Job on standard input, and write the log to standard output."""
+    worker = Worker(pickle.load(sys.stdin.buffer))
+    reserve = bytearray(2**22)  # given up after a MemoryError, so that it can be reported
+    try:
+        worker.run_tests(worker.run_submission())
+        worker.log("finished")
+    except MemoryError:  # what filled the memory may still hold it, so this process is of no use
+        del reserve
+        worker.log("stopped", f"It ran out of memory: the limit is {worker.job.limits.memory} MB.")
+    except BaseException as error:
+        worker.log("stopped", f"It raised {type(error).__name__}.")
+    os._exit(0)  # without waiting for any thread that the student started
+
+
+class Worker:
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.log_file = os.fdopen(os.dup(1), "w")
+        for descriptor in 1, 2:  # from here on, what is printed is thrown away
             os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
-        sys.stdout = sys.stderr = io.TextIOWrapper(
-            io.BufferedWriter(_Sink(self)), "utf-8", "replace"
-        )
+        sys.stdout = sys.stderr = io.TextIOWrapper(_Sink(self.log), "utf-8", "replace")
+        _limit(job)
+        set_num_threads(1)
+        manual_seed(0)
+        tasks.run_at_once = False
 
-    def send(self, **message: Any) -> None:
-        print(json.dumps(message), file=self.pipe, flush=True)
+    def log(self, kind: str, text: str = "", seconds: float = 0) -> None:
+        print(json.dumps([kind, text, seconds]), file=self.log_file, flush=True)
+
+    def starts(self, step: str) -> bool:
+        """Whether to take this step. If so, the runner's clock starts anew."""
+        if step not in self.job.skip:
+            self.log("start", step)
+        return step not in self.job.skip
+
+    def run_submission(self) -> Names:
+        """Run the student's statements one by one, whatever they raise."""
+        job, names, functions = self.job, _namespace("submission"), {}
+        names["__file__"] = job.path.name
+        notes: list[str] = []
+        statements = submission.read(job.path, notes) if self.starts(READING) else []
+        for note in notes:
+            self.log("note", note)
+        needed = _needed([statement.node for statement in statements], job.steps)
+        deadline = time.monotonic() + job.top_level_seconds
+        for where, node, lines in statements:
+            began = time.monotonic()
+            if began > deadline and node not in needed:
+                self.log("note", "The top-level code took too long: only what the tests need ran.")
+            elif self.starts(where):
+                if failure := _failure(node, lines, names):
+                    self.log("note", f"{where}: {failure}")
+                self.log("spent", seconds=time.monotonic() - began)
+                functions |= {n: names[n] for n in job.functions if callable(names.get(n))}
+        # Scratch work such as `source, target = edge_index` must not break the answers above it.
+        names |= functions
+        if isinstance(names.get(ID), str | int):
+            self.log("id", str(names[ID]).strip()[:100])
+        return names
+
+    def run_tests(self, student: Names) -> None:
+        names, missing = student if self.job.own_tests else _namespace("tests"), set()
+        for step in self.job.steps:
+            if isinstance(step, Answers):
+                names |= {name: student[name] for name in step.names if name in student}
+                missing |= set(step.names) - student.keys()
+            elif isinstance(step, Given):
+                where = f"the assignment's line {step.line}"
+                if self.starts(where) and _failure(step.code, [], names):
+                    self.log("note", f"{where} raised an error")
+            else:
+                self.run_task(step, names, missing)
+
+    def run_task(self, task: Task, names: Names, missing: set[str]) -> None:
+        def test(code: str) -> None:
+            random.seed(0)
+            np.random.seed(0)
+            _execute(code, code.split("\n"), names)
+            names[task.function]()
+
+        if not self.starts(f"task {task.name}"):
+            return
+        failure, kind = tasks.attempt(lambda: test(task.code)), "failed"
+        if failure and task.has_hidden:  # what students see at once must not quote a hidden test
+            self.starts(f"task {task.name}")
+            visible_failure = tasks.attempt(lambda: test(task.visible_code))
+            failure, kind = (visible_failure, kind) if visible_failure else (failure, "hidden")
+        for name in missing:
+            if failure and f"name '{name}' is not defined" in failure:
+                failure = f"The submission does not define {name}."
+        self.log(kind if failure else "passed", failure or "")
 
 
-class _Sink(io.RawIOBase):
-    def __init__(self, channel: _Channel) -> None:
-        self.channel, self.count = channel, 0
-
-    def writable(self) -> bool:
-        return True
-
-    def write(self, data: Any) -> int:
-        if self.count <= FLOOD < self.count + len(data):
-            self.channel.send(
-                note="The code printed a flood of output (over 1 MB); it was dropped."
-            )
-        self.count += len(data)
-        return len(data)
-
-
-def _limit(megabytes: int, seconds: float) -> None:
-    with suppress(ImportError, ValueError):  # Windows has no such limits, and macOS refuses some
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_CPU, (int(seconds) + 1,) * 2)  # if the runner is killed
-        resource.setrlimit(resource.RLIMIT_FSIZE, (2**28,) * 2)
-        resource.setrlimit(resource.RLIMIT_DATA, (megabytes * 2**20,) * 2)
-
-
-def _compiled(code: str | ast.stmt, name: str, lines: list[str] | None = None) -> CodeType:
-    """Code whose lines a traceback can show."""
-    linecache.cache[name] = 0, None, lines or str(code).split("\n"), name
+def _execute(code: str | ast.stmt, lines: list[str], names: Names) -> None:
+    """Run some code, in such a way that a traceback can quote its `lines`."""
+    file = f"lines {id(lines)}"
+    linecache.cache[file] = 0, None, lines, file
     tree = code if isinstance(code, str) else ast.Module([code], [])
     # A `from __future__` line would not reach the next statement, which is compiled by itself.
-    return compile(tree, name, "exec", __future__.annotations.compiler_flag, optimize=0)
+    exec(compile(tree, file, "exec", __future__.annotations.compiler_flag, optimize=0), names)
 
 
-def _run(
-    code: str | ast.stmt, name: str, names: dict, lines: list[str] | None = None
-) -> str | None:
+def _failure(code: str | ast.stmt, lines: list[str], names: Names) -> str | None:
+    """Run a top-level statement, and say what went wrong. Work that is not done yet is no error."""
     try:
-        exec(_compiled(code, name, lines), names)
+        _execute(code, lines, names)
     except MemoryError:
         raise
     except (Exception, SystemExit) as error:
-        return tasks.explain(error)
+        if (failure := tasks.explain(error)) != tasks.NOT_DONE:
+            return failure
     return None
 
 
-def _namespace(name: str) -> dict[str, Any]:
+def _namespace(name: str) -> Names:
     sys.modules[name] = ModuleType(name)  # dataclasses look their module up
     return vars(sys.modules[name])
 
 
-def _needed(nodes: list[ast.stmt], answers: list[str]) -> list[ast.stmt]:
-    """The imports and definitions, and the assignments that the answers depend on."""
-    uses: dict[str, set[str]] = defaultdict(set)
+def _needed(nodes: list[ast.stmt], steps: list[Step]) -> set[ast.stmt]:
+    """The imports and definitions, and the assignments that the answers and tests depend on."""
+    uses: dict[str, set[str]] = {}
     for node in nodes:
         for name in bound(node):
-            uses[name] |= mentioned(node)
-    wanted, new = set(), {ID, *answers}
+            uses.setdefault(name, set()).update(mentioned(node))
+    new = {name for step in steps if isinstance(step, Answers) for name in step.names}
+    new |= {ID, *(step.function for step in steps if isinstance(step, Task))}
+    wanted = set()
     while new:
         wanted |= new
-        new = {used for name in new for used in uses[name]} - wanted
-    return [
+        new = {used for name in new for used in uses.get(name, ())} - wanted
+    return {
         node
         for node in nodes
         if isinstance(node, ast.FunctionDef | ast.ClassDef | ast.Import | ast.ImportFrom)
         or (isinstance(node, ast.Assign | ast.AnnAssign) and wanted & set(bound(node)))
-    ]
+    }
 
 
-def _load(job: dict, channel: _Channel) -> dict[str, Any]:
-    notes: list[str] = []
-    statements, names = submission.read(Path(job["path"]), notes), _namespace("submission")
-    for note in notes:
-        channel.send(note=note)
-    nodes = [statement.node for statement in statements]
-    if job["only_definitions"]:
-        answers = [name for step in job["steps"] for name in step.get("answers", [])]
-        nodes = _needed(nodes, [*answers, *(step.get("function", "") for step in job["steps"])])
-    names["__file__"], to_run = Path(job["path"]).name, set(nodes)
-    functions: dict[str, Any] = {}
-    for number, (where, node, lines) in enumerate(statements):
-        step = f"statement {number}"
-        if node in to_run and step not in job["skip"]:
-            channel.send(start=step, where=where)
-            failure = _run(node, f"submission {id(lines)}", names, lines)
-            if failure not in (None, tasks.NOT_DONE):
-                channel.send(note=f"{where}: {failure}")
-            functions |= {n: names[n] for n in job["functions"] if callable(names.get(n))}
-    # Scratch work such as `source, target = edge_index` must not break the answers above it.
-    names |= functions
-    if isinstance(names.get(ID), str | int):
-        channel.send(student_id=str(names[ID]).strip()[:100])
-    return names
+def _limit(job: Job) -> None:
+    num_tasks = sum(isinstance(step, Task) for step in job.steps)
+    seconds = int(60 + job.limits.timeout * (2 * num_tasks + 4))  # in case the runner is killed
+    with suppress(ImportError, ValueError):  # Windows has no such limits, and macOS refuses some
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2**28, 2**28))
+        resource.setrlimit(resource.RLIMIT_DATA, (job.limits.memory * 2**20,) * 2)
 
 
-def _test(step: dict, source: str, names: dict[str, Any]) -> None:
-    random.seed(0)
-    np.random.seed(0)
-    exec(_compiled(source, "test"), names)
-    names[step["function"]]()
+class _Sink(io.BytesIO):
+    """Takes the student's output, and only counts it."""
 
+    def __init__(self, log: Callable[[str, str], None]) -> None:
+        self.log, self.count = log, 0
 
-def _mark(job: dict, student: dict[str, Any], channel: _Channel) -> None:
-    names, missing = student if job["own_tests"] else _namespace("tests"), set()
-    for number, step in enumerate(job["steps"]):
-        if "answers" in step:
-            names |= {name: student[name] for name in step["answers"] if name in student}
-            missing |= set(step["answers"]) - student.keys()
-        elif "given" in step and f"given {number}" not in job["skip"]:
-            where = f"the assignment's line {step['line']}"
-            channel.send(start=f"given {number}", where=where)
-            if _run(step["given"], f"given {number}", names) not in (None, tasks.NOT_DONE):
-                channel.send(note=f"{where} raised an error")
-        elif "task" in step and f"task {step['task']}" not in job["skip"]:
-            channel.send(start=f"task {step['task']}", task=step["task"])
-            failure, hidden = tasks.attempt(partial(_test, step, step["full"], names)), False
-            # What students see at once must not quote a hidden test.
-            if failure and step["visible"]:
-                channel.send(start=f"task {step['task']}", task=step["task"])
-                visible = tasks.attempt(partial(_test, step, step["visible"], names))
-                failure, hidden = visible or failure, visible is None
-            for name in missing:
-                if failure and f"name '{name}' is not defined" in failure:
-                    failure = f"The submission does not define {name}."
-            channel.send(done=step["task"], failure=failure, hidden=hidden)
-
-
-def main() -> None:
-    job, channel = json.load(sys.stdin), _Channel()
-    _limit(job["memory"], job["cpu_seconds"])
-    set_num_threads(1)
-    manual_seed(0)
-    tasks.run_at_once = False
-    reserve = bytearray(2**22)  # given up after a MemoryError, so that it can be reported
-    try:
-        channel.send(start="reading", where="reading the file")
-        _mark(job, _load(job, channel), channel)
-        channel.send(finished=True)
-    except MemoryError:  # what filled the memory may still hold it, so start afresh
-        del reserve
-        channel.send(stopped=f"It ran out of memory: the limit is {job['memory']} MB.")
-    except BaseException as error:
-        channel.send(stopped=tasks.explain(error))
-    os._exit(0)  # without waiting for any thread that the student started
-
-
-if __name__ == "__main__":
-    main()
+    def write(self, data: Any) -> int:
+        if self.count <= FLOOD < self.count + len(data):
+            self.log("note", "The code printed a flood of output (over 1 MB); it was dropped.")
+        self.count += len(data)
+        return len(data)
