@@ -7,7 +7,7 @@ from harness import table
 GROUPS = [
     *("Training", "Features", "Graphs and transforms", "Splits and sampling", "Metrics"),
     *("WL and theory", "Distances and embeddings", "Augmentation", "Tracing and inference"),
-    *("Files", "Command line"),
+    *("Figures and checks", "Files", "Command line"),
 ]
 NAMES = {"dgl": "DGL", "networkx": "NetworkX", "grakel": "GraKeL", "scikit-learn": "sklearn"}
 
