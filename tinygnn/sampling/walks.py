@@ -48,10 +48,9 @@ def _towards_senders(
             "more, and all their steps must fit in 1 GB"
         )
     walks = np.tile(starts, (length + 1, 1))
-    for here, there in zip(walks, walks[1:]):
-        there[:] = here
-        moving = np.flatnonzero(edges.degree.take(here))
-        nodes = here.take(moving)
-        edge = edges.order.take(edges.start.take(nodes) + rng.integers(edges.degree.take(nodes)))
-        there[moving] = edges.senders.take(edge)
+    for here, there in zip(walks, walks[1:] if len(edges) else []):
+        degree = edges.degree.take(here)
+        choice = (rng.random(len(here)) * degree).astype(np.int64)  # `integers` takes 3x as long
+        edges.sorted_senders.take(edges.start.take(here) + choice, out=there, mode="clip")
+        np.copyto(there, here, where=degree == 0)
     return walks.T

@@ -3,13 +3,26 @@
 import numpy as np
 
 
+def sort(numbers: np.ndarray) -> np.ndarray:
+    """`np.sort` for integers. Those that fit 32 bits are sorted as such, which is twice as fast.
+
+    >>> sort(np.array([7, 2, 7])), sort(np.array([2**32, -1]))
+    (array([2, 7, 7]), array([        -1, 4294967296]))
+    """
+    if int(np.bitwise_or.reduce(numbers)) >> 32:
+        return np.sort(numbers)
+    narrow = numbers.astype(np.uint32)
+    narrow.sort()
+    return narrow.astype(numbers.dtype)
+
+
 def distinct(numbers: np.ndarray) -> np.ndarray:
     """`np.unique` by sorting, which for integers is many times as fast as its hash table.
 
     >>> distinct(np.array([7, 2, 7]))
     array([2, 7])
     """
-    numbers = np.sort(numbers)
+    numbers = sort(numbers)
     is_new = np.ones(len(numbers), bool)
     is_new[1:] = numbers[1:] != numbers[:-1]
     return numbers.compress(is_new)

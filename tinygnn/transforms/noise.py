@@ -19,9 +19,9 @@ def drop_edges(graph: Graph, p: float, rng: Seed = None) -> Graph:
         raise ValueError(f"p is the share of edges to drop, from 0 to 1, not {p}")
     count, pair = linked_pairs(graph, directed=not graph.is_undirected())
     num_kept = int((1 - p) * count + 1e-6)  # in floats, (1 - 0.9) * 10 is just under 1
-    kept = np.zeros(count, bool)
-    kept[generator(rng).choice(count, num_kept, replace=False, shuffle=False)] = True
-    return graph.select_edges(np.flatnonzero(kept.take(pair)))
+    kept = np.ones(count, bool)
+    kept[generator(rng).choice(count, count - num_kept, replace=False, shuffle=False)] = False
+    return graph.select_edges(kept.take(pair))
 
 
 def add_random_edges(graph: Graph, ratio: float, rng: Seed = None) -> Graph:
