@@ -124,3 +124,7 @@ def labelled(graphs, width=128):
     rng = np.random.default_rng(0)
     x, y = rng.standard_normal((g.n, width), np.float32), rng.integers(40, size=g.n)
     return g._replace(x=x, y=y, train=np.sort(rng.permutation(g.n)[: g.n // 2]))
+
+
+def edge_features(g):
+    return np.random.default_rng(0).standard_normal((g.edge_index.shape[1], 4), np.float32)

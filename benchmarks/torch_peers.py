@@ -10,6 +10,7 @@ The tuned settings also multiply before they average in GraphSAGE, as tinygnn do
 
 import torch
 import torch.nn.functional as F
+from inputs import edge_features
 from scipy.sparse import issparse
 from torch import nn
 
@@ -69,6 +70,19 @@ class Residual(nn.Module):
         return z + self.combine(graph, z)
 
 
+class WithEdges(nn.Module):
+    """GINE with tinygnn's sizes. `make(mlp)` is the peer's layer, and `apply` calls it."""
+
+    def __init__(self, inputs, outputs, make, apply):
+        super().__init__()
+        mlp = nn.Sequential(nn.Linear(inputs, 64), nn.ReLU(), nn.Linear(64, outputs))
+        self.layer, self.edge_map, self.call = make(mlp), nn.Linear(4, inputs), apply
+
+    def forward(self, x, graph):
+        graph, attr = graph
+        return self.call(self.layer, x, graph, self.edge_map(attr))
+
+
 def pyg_layer(peer, model, inputs, outputs, heads, attention_dropout):
     import torch_geometric.nn as gnn
 
@@ -82,6 +96,10 @@ def pyg_layer(peer, model, inputs, outputs, heads, attention_dropout):
     tuned = peer != "pyg-docs"
     if model == "own":
         return Residual(inputs, outputs, Contrast("mean"))
+    if model == "gine":
+        return WithEdges(inputs, outputs, gnn.GINEConv, lambda layer, *args: layer(*args))
+    if model == "sage-lstm":
+        return gnn.SAGEConv(inputs, outputs, "lstm")
     if model == "gcn":
         return gnn.GCNConv(inputs, outputs, cached=tuned)
     if model == "gat":
@@ -108,6 +126,10 @@ def dgl_layer(peer, model, inputs, outputs, heads, attention_dropout):
 
     if model == "own":
         return Residual(inputs, outputs, contrast)
+    if model == "gine":
+        return WithEdges(inputs, outputs, dgl.nn.GINEConv, lambda layer, x, g, e: layer(g, x, e))
+    if model == "sage-lstm":
+        return GraphFirst(dgl.nn.SAGEConv(inputs, outputs, "lstm"))
     if model == "gat":
         layer = dgl.nn.GATConv(inputs, outputs // heads, heads, attn_drop=attention_dropout)
         layer.set_allow_zero_in_degree(True)  # skips a check on every call
@@ -136,7 +158,9 @@ def node_step(peer, g, model, options):
 
         graph = to_torch_csr_tensor(edge_index.flip(0), size=(n, n))
     else:
-        graph = edge_index
+        graph = edge_index.flip(0) if model == "sage-lstm" else edge_index  # sorted by receiver
+    if model == "gine":
+        graph = graph, torch.from_numpy(edge_features(g))
 
     make, hidden = dgl_layer if peer == "dgl" else pyg_layer, options["hidden_channels"]
     first = make(peer, model, width, hidden, options["heads"], options["attention_dropout"])

@@ -5,14 +5,14 @@ from functools import partial
 from unittest.mock import patch
 
 import numpy as np
-from inputs import LARGE, labelled
+from inputs import LARGE, edge_features, labelled
 
 from jobs.algorithms import seeds
 from jobs.rows import Lazy, add, our_graphs, our_list, our_modules, tg
 
 nn, F, models, optim, train = our_modules("nn nn.functional models optim train")
 splits, sampling, augment, embedding = our_modules("splits sampling augment embedding")
-trace, viz, tape = our_modules("trace viz autograd.tape")
+trace, viz, tape, interop = our_modules("trace viz autograd.tape interop")
 torch_peers = Lazy("torch_peers")
 SETTINGS = ["pyg-docs", "pyg-edges", "pyg-csr", "dgl"]
 
@@ -44,12 +44,15 @@ def own_layer(inputs, outputs):
 
 def node_step(g, model, options):
     models.LAYERS["own"] = lambda inputs, outputs, *_: own_layer(inputs, outputs)
+    models.LAYERS["sage-lstm"] = lambda inputs, outputs, *_: nn.SAGEConv(inputs, outputs, "lstm")
+    attr = edge_features(g) if model == "gine" else None
+    options = options if attr is None else {**options, "edge_dim": attr.shape[1]}
     net = models.GNN(model, g.x.shape[1], out_channels=g.y.max() + 1, **options)
 
     def loss(graph):
         return F.cross_entropy(net(graph.x, graph)[g.train], g.y[g.train])
 
-    return adam(net), [tg.Graph(g.edge_index, x=g.x)], loss
+    return adam(net), [tg.Graph(g.edge_index, x=g.x, edge_attr=attr)], loss
 
 
 def graph_step(graphs, hidden):
@@ -116,7 +119,7 @@ def nodes(model, shapes, peers=("pyg-csr", "dgl"), width=128, hidden=64):
     options = network(model, hidden, "cora" in shapes)
     job = model if width == 128 else f"{model}, {width} features, {hidden} hidden"
     others = [setting for setting in SETTINGS if setting not in peers]
-    if model == "own":  # PyG cannot fuse it, so a CSR matrix has nothing to give
+    if model in ("own", "gine", "sage-lstm"):  # PyG cannot fuse these: CSR has nothing to give
         peers, others = ["pyg-edges", "dgl"], ["pyg-docs"]
     training(
         job, shapes, node_step, lambda gs: (labelled(gs, width), model, options), peers, others
@@ -131,6 +134,8 @@ nodes("gcn", {"dense": 1000})
 nodes("gat", {"dense": 500})
 nodes("sage", {"path": 5000}, SETTINGS[1:])
 nodes("sage-max", {"star": 5000})
+nodes("sage-lstm", {"grid": 500})
+nodes("gine", {"hubs": 2000})
 nodes("gcn", {"hubs": 2000}, width=2048, hidden=256)
 nodes("sage", {"hubs": 5000}, SETTINGS[1:], width=4, hidden=8)
 for width, shapes in {32: {"nci1": 411, "tiny": 320}, 64: {"nci1": 411}}.items():
@@ -195,6 +200,14 @@ for job, function in {
     "GCN inference": lambda net, graph, _: partial(train.infer, net, graph),
 }.items():
     add("Tracing and inference", job, {"cora": 2708}, with_gcn(function))
+
+
+def exchange(width):
+    net = models.GNN("gat", width, 64, 40, heads=8)
+    return lambda: interop.load_pyg(net, interop.pyg_state(net))
+
+
+add("Tracing and inference", "weights to PyG and back", {"values": 2000}, exchange)
 
 
 def augmenting(function):
