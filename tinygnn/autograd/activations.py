@@ -69,8 +69,9 @@ def tanh(x: TensorLike) -> Tensor:
 
 
 def logistic(x: np.ndarray) -> np.ndarray:
-    """1 / (1 + e^-x) for an array, written so that exp never overflows."""
-    return np.exp(x.clip(-np.inf, 0)) / (1 + np.exp(-np.abs(x)))
+    """1 / (1 + e^-x) for an array."""
+    with np.errstate(over="ignore"):  # 1 / infinity is 0, which is right
+        return 1 / (1 + np.exp(-x))
 
 
 def sigmoid(x: TensorLike) -> Tensor:

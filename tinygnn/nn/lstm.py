@@ -26,18 +26,14 @@ class LSTMCell(Module):
         x = as_tensor(x, self.weight_ih)
         if x.shape[1:] != (self.input_size,):
             raise ValueError(f"the LSTM takes rows of {self.input_size} features, not {x.shape}")
-        if state is None:
-            zero = Tensor(np.zeros((len(x), self.hidden_size), x.dtype))
-            state = zero, zero
-        h, c = state
-        both = F.cat([x, h], dim=1)
-        weight = F.cat([self.weight_ih, self.weight_hh], dim=1).reshape(4, self.hidden_size, -1)
-        bias = (self.bias_ih + self.bias_hh).reshape(4, self.hidden_size)
-        # The weights are cut in four, not the result: it is far larger, and so is its gradient.
-        z = [F.linear(both, weight[gate], bias[gate]) for gate in range(4)]
-        admit, forget, emit = F.sigmoid(z[0]), F.sigmoid(z[1]), F.sigmoid(z[3])
-        c = forget * c + admit * F.tanh(z[2])
-        return emit * F.tanh(c), c
+        z, size = F.linear(x, self.weight_ih, self.bias_ih + self.bias_hh), self.hidden_size
+        if state is not None:
+            z = z + F.linear(state[0], self.weight_hh)
+        admit, forget, candidate, emit = (z[:, i * size : (i + 1) * size] for i in range(4))
+        c = F.sigmoid(admit) * F.tanh(candidate)
+        if state is not None:
+            c = c + F.sigmoid(forget) * state[1]
+        return F.sigmoid(emit) * F.tanh(c), c
 
     def extra_repr(self) -> str:
         return f"{self.input_size}, {self.hidden_size}"

@@ -91,9 +91,9 @@ def read_in_sequence(cell: LSTMCell, graph: Graph, messages: Tensor) -> Tensor:
 
     h = c = Tensor(np.zeros((len(busiest), cell.hidden_size), messages.dtype))
     finished = []
-    for x in inputs:
+    for step, x in enumerate(inputs):
         finished.append(h[len(x) :])
-        h, c = cell(x, (h[: len(x)], c[: len(x)]))
+        h, c = cell(x, (h[: len(x)], c[: len(x)]) if step else None)
     out = F.cat([h, *reversed(finished)])[np.argsort(busiest)]
     announce("aggregate", graph, messages, "lstm", out)
     return out
