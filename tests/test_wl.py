@@ -13,7 +13,7 @@ from strategies import graphs, relabelled, seeds, simple_graphs
 import tinygnn as tg
 from tinygnn import wl
 from tinygnn.theory import gallery
-from tinygnn.wl import pairs, palette, rows, stable, subtrees
+from tinygnn.wl import inputs, pairs, palette, stable, subtrees
 
 
 def numbered(items):
@@ -108,7 +108,7 @@ def test_collisions_are_caught(monkeypatch):
 
 @pytest.mark.parametrize("dtype", [bool, np.int8, np.uint64, np.float32, np.float64])
 def test_equal_rows_start_equal_dense_or_sparse(dtype, monkeypatch):
-    monkeypatch.setattr(rows, "ENTRIES", 100)
+    monkeypatch.setattr(inputs, "ENTRIES", 100)
     x = np.random.default_rng(0).integers(0, 3, (50, 3)).astype(dtype)
     expected = numbered(map(tuple, x.tolist()))
     assert wl.row_colours(x).tolist() == wl.row_colours(csr_array(x)).tolist() == expected
@@ -216,6 +216,18 @@ def test_kernel_equals_grakel(real):
     ]
     expected = grakel.WeisfeilerLehman(n_iter=3).fit_transform(theirs)
     assert np.array_equal(wl.kernel(molecules, 3), expected)
+
+
+def test_graph8c_has_the_same_classes_under_any_numbering(real):
+    eights = tg.batch(real("graph8c"))
+    rng = np.random.default_rng(0)
+    new = np.argsort(eights.batch + rng.random(eights.num_nodes))  # each node stays in its graph
+    shuffled = eights.replace(edge_index=rng.permutation(new[eights.edge_index], axis=1))
+    for test, tied_pairs in ("1-wl", 312), ("2-fwl", 0):
+        classes = wl.graph_classes([eights, shuffled], test).reshape(2, -1)
+        assert np.array_equal(*classes)
+        sizes = np.bincount(classes[1])
+        assert (sizes * (sizes - 1) // 2).sum() == tied_pairs
 
 
 def test_nothing_at_all():

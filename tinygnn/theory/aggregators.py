@@ -32,13 +32,13 @@ def by_proportions(colours: np.ndarray, edges: Edges, messages: np.ndarray) -> n
     array([0, 0])
     """
     distinct, message, count = _tally(edges, messages)
-    factor = np.zeros(edges.num_receivers, np.int64)
-    np.gcd.at(factor, distinct.receivers, count)
-    return wl.recolour(colours, distinct, wl.number(message, count // factor[distinct.receivers]))
+    hears = distinct.degree > 0
+    factor = np.gcd.reduceat(count, distinct.start[:-1][hears]).repeat(distinct.degree[hears])
+    return wl.recolour(colours, distinct, wl.number(message, count // factor))
 
 
 def _tally(edges: Edges, messages: np.ndarray) -> tuple[Edges, np.ndarray, np.ndarray]:
-    """One edge for each distinct (receiver, message), with that message and how often it came."""
+    """An edge for each distinct (receiver, message), in that order; its message; and its count."""
     size = messages.max(initial=0) + 1
     keys, count = np.unique(edges.receivers * size + messages[edges.senders], return_counts=True)
     return Edges.segments(keys // size, edges.num_receivers), keys % size, count

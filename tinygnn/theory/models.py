@@ -18,7 +18,8 @@ from tinygnn.randomness import Seed, generator, seeded
 from tinygnn.theory.aggregators import AGGREGATORS, pooled
 from tinygnn.theory.weighted import degree_weighted
 from tinygnn.transforms.loops import with_one_loop_each
-from tinygnn.wl.refinement import Step, first_colours
+from tinygnn.wl.inputs import first_colours
+from tinygnn.wl.refinement import Step
 
 WIDTH = 64
 MAX_WORK = 5e8  # rounds times (nodes + edges): under a minute

@@ -24,15 +24,15 @@ def dirichlet_energy(x: TensorLike, graph: Graph, normalize: bool | str = True) 
     5.0
     """
     level = _rows(x, graph) / _smoothest(graph, normalize)[:, None]
-    weight = np.ones(graph.num_edges) if graph.edge_weight is None else graph.edge_weight
-    once = np.flatnonzero(graph.senders < graph.receivers)
+    once = graph.cached("each edge once", lambda: _each_edge_once(graph))
 
     def energy(block: slice) -> float:
-        u, v = graph.edge_index[:, once[block]]
-        step = level[u] - level[v]
-        return np.einsum("e,ef,ef->", weight[once[block]], step, step)
+        u, v, weight = (part[block] for part in once)
+        step = level.take(u, axis=0)  # `take` is much faster than indexing for narrow rows
+        step -= level.take(v, axis=0)
+        return (weight @ np.square(step, out=step)).sum()
 
-    return float(sum(for_blocks(energy, len(once), level.shape[1])))
+    return float(sum(for_blocks(energy, len(once[0]), 4 * level.shape[1])))
 
 
 def smooth(x: TensorLike, graph: Graph, depth: int = 1, normalize: bool | str = True) -> np.ndarray:
@@ -50,7 +50,7 @@ def energy_by_depth(
     x: TensorLike, graph: Graph, depth: int, normalize: bool | str = True
 ) -> np.ndarray:
     """(depth + 1,): the energy of x, P x, P^2 x, ... It tends to 0."""
-    h = smooth(x, graph, min(depth, 0), normalize)
+    h = smooth(x, graph, min(depth, 0), normalize)  # x itself, or the error for a negative depth
     energies = [dirichlet_energy(h, graph, normalize)]
     for _ in range(depth):
         h = smooth(h, graph, 1, normalize)
@@ -101,6 +101,12 @@ def _rows(x: Any, graph: Graph) -> np.ndarray:
     if not np.isfinite(x).all():
         raise ValueError("x holds NaN or infinity")
     return x.reshape(len(x), int(np.prod(x.shape[1:])))
+
+
+def _each_edge_once(graph: Graph) -> list[np.ndarray]:
+    """u, v and w[u, v] for the edges with u < v."""
+    weight = np.ones(graph.num_edges) if graph.edge_weight is None else graph.edge_weight
+    return [part[graph.senders < graph.receivers] for part in (*graph.edge_index, weight)]
 
 
 def _degree(graph: Graph) -> np.ndarray:

@@ -67,14 +67,15 @@ def unroll(graph: Graph | str, node: int, depth: int) -> Tree:
             "from wl.refine, which stand for trees of any size"
         )
 
+    start = edges.start
+
     @cache
     def features(v: int) -> tuple[float, ...]:
         return tuple((x[[v]].toarray() if issparse(x) else x[v]).ravel().tolist())
 
     @cache  # equal subtrees are one object
     def tree(v: int, depth: int) -> Tree:
-        into = edges.order[edges.start[v] : edges.start[v + 1]]
-        senders = sorted(edges.senders[into].tolist()) if depth else []
-        return Tree(v, features(v), tuple(tree(u, depth - 1) for u in senders))
+        senders = edges.sorted_senders[start[v] : start[v + 1]].tolist() if depth else []
+        return Tree(v, features(v), tuple(tree(u, depth - 1) for u in sorted(senders)))
 
     return tree(int(node), depth)

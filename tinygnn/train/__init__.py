@@ -1,10 +1,11 @@
 """One training loop, `fit`, for every task.
 
 Read `objectives`, `tasks` and `loop`. More tasks follow in `staged` (edges, links, unseen nodes),
-`sampled` and `selfsupervised`. `finite` explains a loss that has turned NaN.
+`sampled` and `selfsupervised`. `history` has early stopping, and `finite` explains a NaN loss.
 """
 
-from tinygnn.train.loop import Evaluation, History, evaluate, fit
+from tinygnn.train.history import Evaluation, History
+from tinygnn.train.loop import evaluate, fit
 from tinygnn.train.objectives import (
     CLASSIFICATION,
     LINKS,

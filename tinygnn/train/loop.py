@@ -1,8 +1,10 @@
-"""The training loop. It never looks at the test set."""
+"""The training loop, which is the same for every task.
 
-import math
+The training set moves the weights, and the validation set chooses which epoch's weights to keep.
+`fit` never looks at the test set: `evaluate` it once, when every choice has been made.
+"""
+
 from collections.abc import Callable
-from dataclasses import dataclass, field
 
 import numpy as np
 from tqdm import tqdm
@@ -12,87 +14,8 @@ from tinygnn.nn import Module
 from tinygnn.optim import Adam, LRScheduler, Optimizer, clip_grad_norm_
 from tinygnn.randomness import Seed, seeded
 from tinygnn.train.finite import finite
+from tinygnn.train.history import EarlyStopping, Evaluation, History
 from tinygnn.train.tasks import Task
-
-
-@dataclass(frozen=True)
-class Evaluation:
-    """A model's loss and score on one stage, with the outputs and targets behind them."""
-
-    loss: float
-    score: float
-    output: np.ndarray = field(repr=False)
-    target: np.ndarray = field(repr=False)
-
-
-@dataclass(repr=False)
-class History:
-    """One entry for each epoch. `best_epoch`, counted from 0, gave the weights that were kept."""
-
-    metric: str
-    train_loss: list[float] = field(default_factory=list)
-    val_loss: list[float] = field(default_factory=list)
-    val_score: list[float] = field(default_factory=list)
-    best_epoch: int = 0
-
-    def __repr__(self) -> str:
-        summary = f"{len(self.train_loss)} epochs, kept epoch {self.best_epoch}"
-        if self.val_score:
-            summary += f", val {self.metric} {self.val_score[self.best_epoch]:.4f}"
-        return f"History({summary})"
-
-
-def _train_epoch(
-    model: Module, task: Task, optimizer: Optimizer, max_grad_norm: float | None
-) -> float:
-    """One step for each training batch. Returns their mean loss."""
-    model.train()
-    losses = []
-    for batch in task.batches("train"):
-        optimizer.zero_grad()
-        loss = task.loss(model, batch)
-        losses.append(finite(loss, "train", task, [batch]))
-        loss.backward()
-        if max_grad_norm is not None:
-            clip_grad_norm_(model.parameters(), max_grad_norm)
-        optimizer.step()
-    if not losses:
-        raise ValueError("the train set is empty")
-    return float(np.mean(losses))
-
-
-@no_grad()
-def evaluate(model: Module, task: Task, stage: str = "test") -> Evaluation:
-    """Score the model on "train", "val" or "test". It is left in evaluation mode."""
-    if stage not in ("train", "val", "test"):
-        raise ValueError(f"the stage is 'train', 'val' or 'test', not {stage!r}")
-    model.eval()
-    batches = list(task.batches(stage))
-    if not batches:
-        raise ValueError(f"the {stage} set is empty")
-    outputs, targets = zip(*(task.forward(model, batch) for batch in batches))
-    output, target = np.concatenate([part.data for part in outputs]), np.concatenate(targets)
-    objective = task.objective
-    loss = finite(objective.loss(Tensor(output), target), stage, task, batches)
-    return Evaluation(loss, objective.score(target, objective.predict(output)), output, target)
-
-
-class _EarlyStopping:
-    """Keeps the weights of the best epoch so far, and counts the epochs since anything improved."""
-
-    def __init__(self, higher_is_better: bool) -> None:
-        self.sign = 1 if higher_is_better else -1
-        self.best_merit, self.lowest_loss = (-math.inf, -math.inf), math.inf
-        self.best_weights: dict[str, np.ndarray] | None = None
-        self.best_epoch = self.idle_epochs = 0
-
-    def update(self, epoch: int, model: Module, val: Evaluation) -> None:
-        merit = self.sign * val.score, -val.loss  # tuples compare by score first, then by loss
-        is_best = merit > self.best_merit
-        if is_best:
-            self.best_merit, self.best_epoch, self.best_weights = merit, epoch, model.state_dict()
-        self.idle_epochs = 0 if is_best or val.loss < self.lowest_loss else self.idle_epochs + 1
-        self.lowest_loss = min(self.lowest_loss, val.loss)
 
 
 def fit(
@@ -126,7 +49,7 @@ def fit(
         raise ValueError(f"epochs must be at least 1, not {epochs}")
     optimizer = optimizer or Adam(model.parameters(), lr=0.01)
     history = History(task.objective.metric)
-    stopping = _EarlyStopping(task.objective.higher_is_better)
+    stopping = EarlyStopping(task.objective.higher_is_better)
     bar = tqdm(range(epochs), unit="epoch", leave=False, disable=None if progress else True)
     no_warnings = np.errstate(over="ignore", invalid="ignore")  # `finite` says more than they do
     try:
@@ -151,3 +74,38 @@ def fit(
             model.load_state_dict(stopping.best_weights)
         model.eval()
     return history
+
+
+def _train_epoch(
+    model: Module, task: Task, optimizer: Optimizer, max_grad_norm: float | None
+) -> float:
+    """One step for each training batch. Returns their mean loss."""
+    model.train()  # turns dropout on, and lets batch norm learn its statistics
+    losses = []
+    for batch in task.batches("train"):
+        optimizer.zero_grad()  # gradients add up, so the last step's must go
+        loss = task.loss(model, batch)
+        losses.append(finite(loss, "train", task, [batch]))
+        loss.backward()  # fills each parameter's .grad
+        if max_grad_norm is not None:
+            clip_grad_norm_(model.parameters(), max_grad_norm)
+        optimizer.step()  # moves each parameter against its .grad
+    if not losses:
+        raise ValueError("the train set is empty")
+    return float(np.mean(losses))
+
+
+@no_grad()
+def evaluate(model: Module, task: Task, stage: str = "test") -> Evaluation:
+    """Score the model on "train", "val" or "test". It is left in evaluation mode."""
+    if stage not in ("train", "val", "test"):
+        raise ValueError(f"the stage is 'train', 'val' or 'test', not {stage!r}")
+    model.eval()
+    batches = list(task.batches(stage))
+    if not batches:
+        raise ValueError(f"the {stage} set is empty")
+    outputs, targets = zip(*(task.forward(model, batch) for batch in batches))
+    output, target = np.concatenate([part.data for part in outputs]), np.concatenate(targets)
+    objective = task.objective  # scores all batches at once: an AUC is no mean over batches
+    loss = finite(objective.loss(Tensor(output), target), stage, task, batches)
+    return Evaluation(loss, objective.score(target, objective.predict(output)), output, target)

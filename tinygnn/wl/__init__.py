@@ -1,13 +1,13 @@
 """The Weisfeiler-Leman test.
 
 Read `refinement`, whose one step is in `palette`. Then `classes` compares whole graphs, `subtrees`
-is the WL kernel, and `pairs` is the stronger 2-FWL. `rows` and `stable` can be left for last.
+is the WL kernel, and `pairs` is the stronger 2-FWL. `inputs` and `stable` can be left for last.
 """
 
-from tinygnn.wl.classes import TESTS, distinguishes, graph_classes
+from tinygnn.wl.classes import TESTS, distinguishes, graph_classes, histogram_classes
+from tinygnn.wl.inputs import row_colours, side_by_side
 from tinygnn.wl.palette import number, recolour
-from tinygnn.wl.refinement import histogram_classes, refine, side_by_side
-from tinygnn.wl.rows import row_colours
+from tinygnn.wl.refinement import refine
 from tinygnn.wl.stable import stable_colours
 from tinygnn.wl.subtrees import feature_map, kernel
 

@@ -3,8 +3,10 @@
 import numpy as np
 
 from tinygnn.graph import Graph
+from tinygnn.wl.inputs import Graphs, side_by_side
 from tinygnn.wl.pairs import pair_classes
-from tinygnn.wl.refinement import Graphs, colourings, histogram_classes, side_by_side
+from tinygnn.wl.palette import recolour
+from tinygnn.wl.refinement import colourings
 from tinygnn.wl.stable import towards_stable
 
 TESTS = ("1-wl", "2-fwl")
@@ -52,3 +54,8 @@ def distinguishes(
     both = side_by_side([g, h])
     both = both.replace(ptr=[0, g.num_nodes, both.num_nodes])  # a batch counts as one graph
     return bool(graph_classes(both, test, rounds=rounds, direction=direction)[1])
+
+
+def histogram_classes(graph: Graph, colours: np.ndarray) -> np.ndarray:
+    """One number for each graph of a batch, equal where they have as many nodes of each colour."""
+    return recolour(np.zeros(graph.num_graphs, np.int64), graph.members, colours)

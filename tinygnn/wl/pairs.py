@@ -11,8 +11,9 @@ import numpy as np
 
 from tinygnn.graph import Graph
 from tinygnn.sparse import Edges, for_blocks
+from tinygnn.wl.inputs import first_colours
 from tinygnn.wl.palette import first_equal, number, recolour, words
-from tinygnn.wl.refinement import first_colours, until_stable
+from tinygnn.wl.refinement import until_stable
 
 MAX_NODES = 512  # in one graph: a round costs N^3
 MAX_PAIRS = 2**24  # in all the graphs of one size

@@ -56,11 +56,16 @@ def number(*columns: np.ndarray) -> np.ndarray:
     >>> number(np.array([70, 5, 70, 70]), np.array([1, 1, 1, 2]))
     array([0, 1, 0, 2])
     """
-    colours = _count_off(first_equal(columns[0]))
+    keys = columns[0]
     for column in columns[1:]:
-        if (column != column[:1]).any():  # a constant column splits nothing
-            colours = number(colours * len(colours) + number(column))
-    return colours
+        keys = _in_31_bits(keys) << 31 | _in_31_bits(column)
+    return _count_off(first_equal(keys))
+
+
+def _in_31_bits(keys: np.ndarray) -> np.ndarray:
+    """Small integers that are equal where the keys are. Most keys are small already."""
+    fits = keys.min(initial=0) >= 0 and keys.max(initial=0) < 2**31
+    return keys.astype(np.int64, copy=False) if fits else first_equal(keys)
 
 
 def first_equal(keys: np.ndarray) -> np.ndarray:

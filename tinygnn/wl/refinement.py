@@ -1,17 +1,20 @@
-"""Colour refinement, the 1-WL test: message passing that forgets nothing."""
+"""Colour refinement, the 1-WL test: message passing that forgets nothing.
 
-from collections.abc import Callable, Iterable, Iterator
-from itertools import count, islice
+In each round, a node takes a new colour that stands for its old one together with those of its
+neighbours. So nodes that share a colour after k rounds have the same computation tree of depth
+k, and k layers that read only features and neighbours give them the same row.
+"""
+
+from collections.abc import Callable, Iterator
+from itertools import count
 
 import numpy as np
 
-from tinygnn.graph import Graph, batch
-from tinygnn.graph.batching import check_graphs
+from tinygnn.graph import Graph
+from tinygnn.wl.inputs import Graphs, first_colours, side_by_side
 from tinygnn.wl.palette import recolour
-from tinygnn.wl.rows import row_colours
 
-Graphs = Graph | Iterable[Graph]  # a batch, a list or a data set
-Step = Callable[[np.ndarray], np.ndarray]
+Step = Callable[[np.ndarray], np.ndarray]  # from one round's colours to the next round's
 
 MAX_COLOURS = 2**27  # in the table that `refine` returns: 1 GB
 
@@ -31,19 +34,19 @@ def refine(
     Multisets are compared by 64-bit fingerprints. For a proof, `exact` rules out a coincidence,
     whose chance in a round is below N^2 * (largest degree) / 2^65.
 
+    On a path, the ends stand out first, and then their neighbours:
+
     >>> refine(Graph.from_edges([(0, 1), (1, 2), (2, 3), (3, 4)]))
     array([[0, 0, 0, 0, 0],
            [0, 1, 1, 1, 0],
            [0, 1, 2, 1, 0]])
     """
     graph = side_by_side(graph)
-    most = MAX_COLOURS // max(graph.num_nodes, 8)
-    too_many = f"{most:,} rounds take over 1 GB: ask for fewer rounds, or for stable_colours"
-    if rounds is not None and rounds >= most:
-        raise ValueError(too_many)
-    table = list(islice(colourings(graph, rounds, direction, exact), most + 1))
-    if len(table) > most:
-        raise ValueError(too_many)
+    _check_size(graph, rounds or 0)
+    table: list[np.ndarray] = []
+    for colours in colourings(graph, rounds, direction, exact):
+        _check_size(graph, len(table))
+        table.append(colours)
     if rounds is not None:  # stable colours stay as they are
         table += [table[-1]] * (rounds + 1 - len(table))
     return np.stack(table)
@@ -57,26 +60,16 @@ def colourings(
 
 
 def one_round(graph: Graph, direction: str, exact: bool = True) -> Step:
-    """The function from one round's colours to the next round's."""
-    both_ways = hears_receivers(graph, direction)
+    """Each node hears its senders, and then its receivers unless they are the same nodes."""
+    if direction not in ("both", "in"):
+        raise ValueError(f"direction must be 'both' or 'in', not {direction!r}")
+    both_ways = direction == "both" and not graph.is_undirected()
 
     def step(colours: np.ndarray) -> np.ndarray:
         new = recolour(colours, graph.edges, colours, exact=exact)
         return recolour(new, graph.edges.reversed, colours, exact=exact) if both_ways else new
 
     return step
-
-
-def hears_receivers(graph: Graph, direction: str) -> bool:
-    """Whether a node's receivers count, and are not simply its senders again."""
-    if direction not in ("both", "in"):
-        raise ValueError(f"direction must be 'both' or 'in', not {direction!r}")
-    return direction == "both" and not graph.is_undirected()
-
-
-def first_colours(graph: Graph) -> np.ndarray:
-    """Round 0: a colour for each distinct row of x, or one for all nodes."""
-    return np.zeros(graph.num_nodes, np.int64) if graph.x is None else row_colours(graph.x)
 
 
 def until_stable(step: Step, colours: np.ndarray, rounds: int | None) -> Iterator[np.ndarray]:
@@ -91,21 +84,7 @@ def until_stable(step: Step, colours: np.ndarray, rounds: int | None) -> Iterato
         yield colours
 
 
-def histogram_classes(graph: Graph, colours: np.ndarray) -> np.ndarray:
-    """One number for each graph of a batch, equal where they have as many nodes of each colour."""
-    return recolour(np.zeros(graph.num_graphs, np.int64), graph.members, colours)
-
-
-def side_by_side(graphs: Graphs) -> Graph:
-    """One batch, even if the labels do not match. Missing features count as a column of ones."""
-    if isinstance(graphs, Graph):
-        return graphs
-    graphs = list(graphs)
-    check_graphs(graphs)
-    kinds = {(g.x is None, g.edge_attr is None, getattr(g.y, "shape", None)) for g in graphs}
-    if len(kinds) > 1:
-        graphs = [
-            g.replace(y=None, edge_attr=None, x=np.ones((g.num_nodes, 1)) if g.x is None else g.x)
-            for g in graphs
-        ]
-    return batch(graphs)
+def _check_size(graph: Graph, rounds: int) -> None:
+    most = MAX_COLOURS // max(graph.num_nodes, 8)  # a row takes some room, however short
+    if rounds >= most:
+        raise ValueError(f"{most:,} rounds take over 1 GB: ask for fewer rounds, or stable_colours")

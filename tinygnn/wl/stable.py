@@ -12,8 +12,9 @@ import numpy as np
 
 from tinygnn.graph import Graph
 from tinygnn.sparse import Edges, neighbour_max
+from tinygnn.wl.inputs import Graphs, first_colours, side_by_side
 from tinygnn.wl.palette import number
-from tinygnn.wl.refinement import Graphs, first_colours, one_round, side_by_side, until_stable
+from tinygnn.wl.refinement import one_round, until_stable
 
 PLAIN_ROUNDS = 8  # most graphs are stable by then, and need no search
 

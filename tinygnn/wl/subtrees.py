@@ -5,7 +5,8 @@ from scipy.sparse import csc_array, csr_array, hstack
 
 from tinygnn.graph import Graph
 from tinygnn.sparse.threads import for_blocks, serial_blas
-from tinygnn.wl.refinement import Graphs, colourings, side_by_side
+from tinygnn.wl.inputs import Graphs, side_by_side
+from tinygnn.wl.refinement import colourings
 
 MAX_GRAPHS = 14_000  # the kernel matrix then takes 1.6 GB
 MAX_COUNTS = 50_000_000  # non-zero entries of a feature map: 0.8 GB

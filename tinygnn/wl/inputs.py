@@ -1,14 +1,39 @@
-"""Colours from features: equal rows get equal colours."""
+"""Where refinement starts: the graphs in one batch, with equal colours for equal rows of x."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
+from tinygnn.graph import Graph, batch
+from tinygnn.graph.batching import check_graphs
 from tinygnn.sparse import Edges
 from tinygnn.wl.palette import number, recolour
 
+Graphs = Graph | Iterable[Graph]  # a batch, a list or a data set
+
 ENTRIES = 2**23  # of a dense matrix, read at a time
+
+
+def side_by_side(graphs: Graphs) -> Graph:
+    """One batch, even if the labels do not match. Missing features count as a column of ones."""
+    if isinstance(graphs, Graph):
+        return graphs
+    graphs = list(graphs)
+    check_graphs(graphs)
+    kinds = {(g.x is None, g.edge_attr is None, getattr(g.y, "shape", None)) for g in graphs}
+    if len(kinds) > 1:
+        graphs = [
+            g.replace(y=None, edge_attr=None, x=np.ones((g.num_nodes, 1)) if g.x is None else g.x)
+            for g in graphs
+        ]
+    return batch(graphs)
+
+
+def first_colours(graph: Graph) -> np.ndarray:
+    """Round 0: a colour for each distinct row of x, or one for all nodes."""
+    return np.zeros(graph.num_nodes, np.int64) if graph.x is None else row_colours(graph.x)
 
 
 def row_colours(x: Any) -> np.ndarray:
