@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tinygnn import datasets, io
-from tinygnn.distance.pairs import labelled
+from tinygnn.distance.pairs import check_measurable
 from tinygnn.embedding import UGraphEmb
 from tinygnn.experiment.problem import open_data
 from tinygnn.graph import Graph, unbatch
@@ -45,7 +45,7 @@ class Collection:
         """The graphs, or an error that names one whose edit distances are not defined."""
         for name, graph in zip(self.names, self.graphs):
             try:
-                labelled([graph])
+                check_measurable(graph)
             except ValueError as error:
                 raise ValueError(f"{name}: {error}") from None
         return self.graphs

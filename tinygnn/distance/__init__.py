@@ -1,6 +1,7 @@
 """How far apart two graphs are: edit distance and maximum common subgraph.
 
 Read `branching` for the search, then `problems` for its bounds; `assignment` has the quick ones.
+A call in `measures` or `paths` picks one of the `methods`, and `jobs` feeds it arrays of `pairs`.
 """
 
 from tinygnn.distance.measures import (

@@ -12,10 +12,10 @@ import numpy as np
 
 from tinygnn.distance import bitsets
 from tinygnn.distance.pairs import NOTHING, Pairs, renumbered
+from tinygnn.sparse.edges import stable_order
 
 UNKNOWN = 2**30  # a cost above any real one
 CHILDREN = 2**19  # scored in one go: enough to hide Python's overhead, few enough for the cache
-
 
 Children = tuple[np.ndarray, np.ndarray]
 
@@ -85,16 +85,19 @@ def _connected_order(pairs: Pairs) -> np.ndarray:
 
 def beam(problem: Problem, pair: np.ndarray, width: int, best: Solution) -> None:
     """Search these pairs once, keeping `width` states for each, and improve `best` in place."""
+    # A state is one entry of `pair` (whose it is), one of `bound`, and one column of `image`.
     searched, bound = pair, problem.root[pair]
     image = np.empty((0, len(pair)), np.int16)
-    lowest_cut = np.full(len(best.upper), UNKNOWN)
+    lowest_cut = np.full(len(best.upper), UNKNOWN)  # the best bound that was cut for width
     for _ in range(problem.levels):
+        # Branch, and keep the children that could still beat the best map known.
         allowed, rise = problem.children(pair, image, bound)
         slack = (best.upper[pair] - bound).clip(max=np.iinfo(rise.dtype).max).astype(rise.dtype)
         child = np.flatnonzero(allowed & (rise < slack))
         choice, parent = np.divmod(child, len(pair))
         pair, bound = pair[parent], bound[parent] + rise.take(child)
 
+        # Of those, keep each pair's `width` best.
         counts = np.bincount(pair, minlength=len(lowest_cut))
         if counts.max() > width:
             ranked, starts = _by_pair_and_bound(pair, bound), np.cumsum(counts) - counts
@@ -116,10 +119,8 @@ def beam(problem: Problem, pair: np.ndarray, width: int, best: Solution) -> None
 
 
 def _by_pair_and_bound(pair: np.ndarray, bound: np.ndarray) -> np.ndarray:
-    """np.lexsort((bound, pair)), several times faster: sort one key that ends in the position."""
-    bits = len(pair).bit_length()
-    keys = (pair * np.int64(bound.max() + 1) + bound) << bits | np.arange(len(pair))
-    return np.sort(keys) & (2**bits - 1)
+    """np.lexsort((bound, pair)), several times as fast as that."""
+    return stable_order(pair * np.int64(bound.max() + 1) + bound)
 
 
 def solve(problem: Problem, width: int, give_up: bool = False) -> Solution:
@@ -133,6 +134,7 @@ def solve(problem: Problem, width: int, give_up: bool = False) -> Solution:
     best = Solution(problem.root.copy(), np.full(count, UNKNOWN), np.full((count, problem.n), -1))
 
     def settle(pair: np.ndarray, widths: list[int]) -> bool:
+        """Take each chunk through all widths before the next, to give up early. False if so."""
         pair = pair[best.lower[pair] < best.upper[pair]]
         if not widths:
             return not (give_up and len(pair))

@@ -1,6 +1,9 @@
 """Cut any list of pairs into jobs of equal-sized graphs, and run them here or on an executor."""
 
-from collections.abc import Callable, Iterator, Sequence
+from __future__ import annotations
+
+import copy
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from typing import NamedTuple
@@ -11,6 +14,7 @@ from tqdm import tqdm
 from tinygnn.distance.branching import Solution
 from tinygnn.distance.pairs import Labelled, Pairs, labelled, padded
 from tinygnn.graph import Graph
+from tinygnn.graph.batching import check_graphs
 from tinygnn.sparse import in_parallel
 
 Solver = Callable[[Pairs], Solution]
@@ -32,6 +36,12 @@ def _run(solver: Solver, job: Job) -> Solution:
     )
 
 
+def listed(graphs: Iterable[Graph]) -> list[Graph]:
+    if isinstance(graphs, Graph):
+        raise TypeError("expected a list of graphs: write [graph], or tg.unbatch(batch)")
+    return list(graphs)
+
+
 class PairList:
     """The pairs (graphs[i[p]], graphs[j[p]]), each turned so that its smaller graph comes first.
 
@@ -47,7 +57,29 @@ class PairList:
         self.turned = rank[i] > rank[j]
         self.small, self.large = np.where(self.turned, j, i), np.where(self.turned, i, j)
 
+    @classmethod
+    def zipped(cls, gs: Iterable[Graph], hs: Iterable[Graph]) -> PairList:
+        """The pairs (gs[p], hs[p]). A graph that is in many of them is prepared once."""
+        gs, hs = listed(gs), listed(hs)
+        if len(gs) != len(hs):
+            raise ValueError(f"pairs need two lists of one length, not {len(gs)} and {len(hs)}")
+        check_graphs(gs + hs)
+        number = {graph: i for i, graph in enumerate(dict.fromkeys(gs + hs))}
+        i, j = np.array([number[graph] for graph in gs + hs], int).reshape(2, -1)
+        return cls(list(number), i, j)
+
+    def only(self, which: np.ndarray) -> PairList:
+        """Some of the pairs, without preparing their graphs again."""
+        some = copy.copy(self)
+        some.turned, some.small, some.large = (
+            self.turned[which],
+            self.small[which],
+            self.large[which],
+        )
+        return some
+
     def _groups(self) -> Iterator[np.ndarray]:
+        """The pairs of each job. Their smaller graphs are alike in size too, to save padding."""
         sizes = self.nodes[self.large]
         order = np.lexsort((self.nodes[self.small], sizes))
         for group in np.split(order, np.flatnonzero(np.diff(sizes[order])) + 1):

@@ -1,71 +1,16 @@
 """Edit distance and maximum common subgraph: for one pair, a list of pairs, or all pairs."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
 
-from tinygnn.distance.jobs import PairList
+from tinygnn.distance.jobs import PairList, listed
 from tinygnn.distance.methods import WIDTH, Method
 from tinygnn.graph import Graph
 
 MAX_PAIRS = 20_000_000  # in one call; they take about 1 GB
-
-
-def _bounds(
-    how: Method,
-    graphs: Sequence[Graph],
-    i: np.ndarray,
-    j: np.ndarray,
-    normalize: bool,
-    executor: Executor | None = None,
-    progress: bool = False,
-) -> np.ndarray:
-    pairs = PairList(graphs, i, j)
-    bounds = np.stack(how.bounds(pairs, executor, progress))
-    return 2 * bounds / np.maximum(pairs.nodes[i] + pairs.nodes[j], 1) if normalize else bounds
-
-
-def _one(how: Method, g: Graph, h: Graph, normalize: bool) -> list[Any]:
-    return _bounds(how, [g, h], np.array([0]), np.array([1]), normalize)[:, 0].tolist()
-
-
-def _listed(graphs: Iterable[Graph]) -> list[Graph]:
-    if isinstance(graphs, Graph):
-        raise TypeError("expected a list of graphs: write [graph], or tg.unbatch(batch)")
-    return list(graphs)
-
-
-def _numbered(gs: Iterable[Graph], hs: Iterable[Graph]) -> tuple[list[Graph], Any, Any]:
-    """(graphs, i, j), so that a graph which is in many pairs is prepared once."""
-    gs, hs = _listed(gs), _listed(hs)
-    if len(gs) != len(hs):
-        raise ValueError(f"pairs need two lists of one length, not {len(gs)} and {len(hs)}")
-    number = {graph: i for i, graph in enumerate(dict.fromkeys(gs + hs))}
-    i, j = np.array([number[graph] for graph in gs + hs], int).reshape(2, -1)
-    return list(number), i, j
-
-
-def _matrix(
-    how: Method, gs: Iterable[Graph], hs: Iterable[Graph] | None, normalize: bool, *options: Any
-) -> Any:
-    rows = _listed(gs)
-    columns = rows if hs is None else _listed(hs)
-    if (count := len(rows) * len(columns)) > MAX_PAIRS:
-        raise ValueError(f"a matrix holds up to {MAX_PAIRS:,} pairs, not {count:,}: do it in parts")
-    if hs is not None:
-        row, column = np.indices((len(rows), len(columns)), np.int32).reshape(2, -1)
-        bounds = _bounds(how, rows + columns, row, column + len(rows), normalize, *options)
-        return how.answer(*bounds.reshape(2, len(rows), len(columns)))
-    i, j = np.triu_indices(len(rows), 1)
-    half = _bounds(how, rows, i, j, normalize, *options)
-    both = np.zeros((2, len(rows), len(rows)), half.dtype)
-    if how.measure == "mcs":  # a graph has all of itself in common with itself
-        nodes = np.array([graph.num_nodes for graph in rows], int)
-        both += np.diag(nodes > 0 if normalize else nodes)
-    both[:, i, j] = both[:, j, i] = half
-    return how.answer(*both)
 
 
 def ged(
@@ -84,8 +29,7 @@ def ged(
     >>> ged(path, Graph.from_edges([(0, 1), (1, 2), (2, 0)])), ged(path, Graph([], 1))
     (1, 4)
     """
-    how = Method("ged", method, **effort)
-    return how.answer(*_one(how, g, h, normalize))
+    return _one(Method("ged", method, **effort), g, h, normalize)
 
 
 def ged_bounds(g: Graph, h: Graph, width: int = WIDTH) -> tuple[int, int]:
@@ -105,8 +49,7 @@ def mcs(
     >>> mcs(Graph.from_edges([(0, 1), (1, 2)]), Graph.from_edges([(0, 1), (1, 2), (2, 0)]))
     2
     """
-    how = Method("mcs", method, **effort)
-    return how.answer(*_one(how, g, h, normalize))
+    return _one(Method("mcs", method, **effort), g, h, normalize)
 
 
 def ged_matrix(
@@ -156,18 +99,49 @@ def paired(
 ) -> np.ndarray:
     """[p] = the `measure`, "ged" or "mcs", of gs[p] and hs[p], with the options of `ged_matrix`."""
     how = Method(measure, method, **effort)
-    return how.answer(*_bounds(how, *_numbered(gs, hs), normalize, executor, progress))
+    return how.answer(*how.bounds(PairList.zipped(gs, hs), normalize, executor, progress))
 
 
 def paired_bounds(
     gs: Iterable[Graph], hs: Iterable[Graph], width: int = WIDTH, *, progress: bool = True
 ) -> np.ndarray:
     """(2, P): `ged_bounds` of gs[p] and hs[p]."""
-    graphs, i, j = _numbered(gs, hs)
-    bounds = _bounds(Method("ged", "beam", width), graphs, i, j, False, None, progress)
+    pairs = PairList.zipped(gs, hs)
+    bounds = Method("ged", "beam", width).bounds(pairs, progress=progress)
     gap = np.flatnonzero(bounds[0] < bounds[1])
-    lower, upper = _bounds(
-        Method("ged", "hungarian"), graphs, i[gap], j[gap], False, None, progress
-    )
+    lower, upper = Method("ged", "hungarian").bounds(pairs.only(gap), progress=progress)
     bounds[:, gap] = np.maximum(bounds[0, gap], lower), np.minimum(bounds[1, gap], upper)
     return bounds
+
+
+def _one(how: Method, g: Graph, h: Graph, normalize: bool) -> Any:
+    lower, upper = how.bounds(PairList.zipped([g], [h]), normalize)[:, 0].tolist()
+    return how.answer(lower, upper)
+
+
+def _matrix(
+    how: Method,
+    gs: Iterable[Graph],
+    hs: Iterable[Graph] | None,
+    normalize: bool,
+    executor: Executor | None,
+    progress: bool,
+) -> np.ndarray:
+    rows = listed(gs)
+    columns = rows if hs is None else listed(hs)
+    shape = len(rows), len(columns)
+    if (count := len(rows) * len(columns)) > MAX_PAIRS:
+        raise ValueError(f"a matrix holds up to {MAX_PAIRS:,} pairs, not {count:,}: do it in parts")
+    if hs is not None:
+        i, j = np.indices(shape, np.int32).reshape(2, -1)
+        pairs = PairList(rows + columns, i, j + len(rows))
+        return how.answer(*how.bounds(pairs, normalize, executor, progress).reshape(2, *shape))
+
+    i, j = np.triu_indices(len(rows), 1)  # the matrix is symmetric, so half of it is enough
+    pairs = PairList(rows, i, j)
+    half = how.bounds(pairs, normalize, executor, progress)
+    bounds = np.zeros((2, *shape), half.dtype)
+    if how.measure == "mcs":  # a graph has all of itself in common with itself
+        bounds += np.diag(pairs.nodes > 0 if normalize else pairs.nodes)
+    bounds[:, i, j] = bounds[:, j, i] = half
+    return how.answer(*bounds)

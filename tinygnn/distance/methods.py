@@ -55,13 +55,18 @@ class Method:
         return (lower, upper) if self.measure == "ged" else (n - upper, n - lower)
 
     def bounds(
-        self, pairs: PairList, executor: Executor | None = None, progress: bool = False
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """(lower, upper) for each pair. An exact method returns early if a pair stays open."""
+        self,
+        pairs: PairList,
+        normalize: bool = False,
+        executor: Executor | None = None,
+        progress: bool = False,
+    ) -> np.ndarray:
+        """(2, P): lower and upper. An exact method returns early if a pair stays open."""
         n1, n2 = pairs.nodes[pairs.small], pairs.nodes[pairs.large]
         m1, m2 = pairs.edges[pairs.small], pairs.edges[pairs.large]
-        is_ged = self.measure == "ged"
-        lower, upper = (n2 - n1 + abs(m1 - m2), n2 + m1 + m2) if is_ged else (0 * n1, n1)
+        # What sizes alone prove. It stands for the pairs that an early return never reaches.
+        by_size = (n2 - n1 + abs(m1 - m2), n2 + m1 + m2) if self.measure == "ged" else (0 * n1, n1)
+        lower, upper = bounds = np.array(by_size, int)
 
         def receive(which: np.ndarray, found: Solution) -> None:
             low, high = self.measured(found.lower, found.upper, found.image.shape[1])
@@ -72,7 +77,7 @@ class Method:
 
         with suppress(WorkLimitError):
             pairs.solve(self, receive, executor, progress)
-        return lower.astype(int), upper.astype(int)
+        return 2 * bounds / np.maximum(n1 + n2, 1) if normalize else bounds
 
     def answer(self, lower: Any, upper: Any) -> Any:
         """The bound that this method stands for. "exact" gives one only if the two have met."""

@@ -1,11 +1,13 @@
 """Graphs as the solvers take them: many pairs at once, as small dense arrays."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import issparse
 
+from tinygnn import wl
 from tinygnn.graph import Graph
 from tinygnn.graph.batching import check_graphs
 
@@ -53,25 +55,21 @@ def padded(graphs: Sequence[Labelled], which: np.ndarray, n: int) -> tuple[np.nd
 
 def labelled(graphs: Sequence[Graph]) -> list[Labelled]:
     """Check the graphs, and give equal rows of x the same number in all of them."""
+    check_graphs(list(graphs))
     for graph in graphs:
-        _check(graph)
-    rows = [_rows(graph) for graph in graphs if graph.num_nodes]
+        check_measurable(graph)
+    rows = [_rows(graph) for graph in graphs if graph.num_nodes] or [np.zeros((0, 0))]
     if len(widths := {part.shape[1] for part in rows}) > 1:
         raise ValueError(
             f"node labels are the rows of x, so every graph needs the same number of columns, "
             f"but these have {sorted(widths)} (0 means no x)"
         )
-    table = np.concatenate(rows) if rows else np.zeros((0, 0))
+    table = np.concatenate(rows)
     if (table != table).any():
         raise ValueError("x holds NaN, which cannot be a node label because it equals nothing")
-    if table.dtype.kind in "fO":
-        table = table + 0.0 if table.dtype.kind == "f" else table.astype(str)  # -0.0 equals 0.0
-    numbers = np.zeros(len(table), int)
-    if table.size:  # comparing rows as bytes is many times faster than np.unique(axis=0)
-        whole_rows = np.ascontiguousarray(table).view(f"V{table[0].nbytes}")
-        numbers = np.unique(whole_rows.ravel(), return_inverse=True)[1]
-    parts = np.split(numbers, np.cumsum([graph.num_nodes for graph in graphs], dtype=int))
-    return [Labelled(part, graph.edge_index) for part, graph in zip(parts, graphs)]
+    labels = wl.row_colours(table.astype(str) if table.dtype == object else table)
+    ends = accumulate(graph.num_nodes for graph in graphs)
+    return [Labelled(labels[end - g.num_nodes : end], g.edge_index) for g, end in zip(graphs, ends)]
 
 
 def _rows(graph: Graph) -> np.ndarray:
@@ -80,8 +78,8 @@ def _rows(graph: Graph) -> np.ndarray:
     return (graph.x.toarray() if issparse(graph.x) else graph.x).reshape(graph.num_nodes, -1)
 
 
-def _check(graph: Graph) -> None:
-    check_graphs([graph])
+def check_measurable(graph: Graph) -> None:
+    """Refuse all but one simple undirected graph of up to `MAX_NODES` nodes."""
     if graph.num_graphs != 1:
         raise ValueError("distances compare single graphs: take the batch apart with tg.unbatch")
     if graph.num_nodes > MAX_NODES:

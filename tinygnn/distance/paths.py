@@ -44,7 +44,7 @@ class EditPath:
 
 def _matches(how: Method, g: Graph, h: Graph) -> tuple[PairList, np.ndarray, bool]:
     """(the pair, the 2 x k nodes of g and h that the method matches, whether that is optimal)"""
-    pairs, solutions = PairList([g, h], np.array([0]), np.array([1])), list[Solution]()
+    pairs, solutions = PairList.zipped([g], [h]), list[Solution]()
     pairs.solve(how, lambda _, solution: solutions.append(solution))
     lower, upper, image = (part[0] for part in solutions[0])
     how.answer(*how.measured(lower, upper, len(image)))  # raises, if "exact" was not
@@ -68,7 +68,7 @@ def edit_path(g: Graph, h: Graph, method: str = "exact", **effort: int) -> EditP
     source = np.argsort(image)[len(image) - h.num_nodes :]  # of each node of h
 
     before, after = labels = np.full((2, len(image)), -1)
-    before[: g.num_nodes], after[source] = pairs.graphs[0].labels, pairs.graphs[1].labels
+    before[: g.num_nodes], after[source] = pairs.graphs[0].labels, pairs.graphs[-1].labels
     old, new = (
         {(u, v) for u, v in ends.T.tolist() if u < v}
         for ends in (g.edge_index, source[h.edge_index])

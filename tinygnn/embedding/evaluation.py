@@ -74,7 +74,7 @@ def classify(z: ArrayLike, y: ArrayLike, split: Split) -> float:
     tried = []
     for floor in (1e-2, 1e-4, 1e-6, 1e-8):
         x = z @ axes / np.sqrt(abs(variance) + floor * (variance[-1] or 1))
-        # Each graph is one node here, and the model ignores the edges that there are none of.
+        # Each graph is one node here, in a graph without edges.
         task = train.NodeTask(Graph([], x=x.astype(np.float32), y=classes), split)
         model = _Linear(x.shape[1], classes.max() + 1, rng=0)  # convex: any start will do
         optimizer = optim.Adam(model.parameters(), 0.05, weight_decay=0.01)
@@ -85,6 +85,8 @@ def classify(z: ArrayLike, y: ArrayLike, split: Split) -> float:
 
 
 class _Linear(nn.Linear):
+    """A Linear layer that a task can call as model(x, graph)."""
+
     def forward(self, x: TensorLike, graph: Graph | None = None) -> Tensor:
         return super().forward(x)
 

@@ -88,8 +88,9 @@ class UGraphEmb(nn.Module):
         inputs = len(self.columns) + len(DEGREE_STEPS) + 1
         scales = num_layers if multi_scale else 1
         with seeded(rng):
-            shape: Any = {"num_layers": num_layers, "norm": "batch_norm", "skip": "sum"}
-            self.encoder = GNN(layer, inputs, hidden_channels, **shape)
+            self.encoder = GNN(
+                layer, inputs, hidden_channels, num_layers=num_layers, norm="batch_norm", skip="sum"
+            )
             attended = scales if pooling == "attention" else 0
             self.pools = [AttentionPool(hidden_channels) for _ in range(attended)]
             self.output = nn.Linear(multi_scale * inputs + scales * hidden_channels, out_channels)

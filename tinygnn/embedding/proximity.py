@@ -48,15 +48,13 @@ def sample_groups(
     if not callable(proximity):
         labelled(graphs)  # refuses what cannot be measured, before any work
     size = float(np.sqrt(np.mean([graph.num_nodes**2 for graph in graphs])))
-    if pairs is None:  # a pair costs about size^2
-        pairs = int(np.clip(7e7 / max(size, 1) ** 2, 1000, 800_000))
-        pairs = pairs if proximity == "ged" else 20_000 if callable(proximity) else pairs // 4
+    pairs = pairs or _affordable_pairs(proximity, size)
 
-    rounds = pairs / (count * (count - 1) / 2)
-    parts = min(int(np.ceil(1 / rounds)), max(count // 4, 1))
+    coverage = pairs / (count * (count - 1) / 2)  # how often all pairs of the set would fit
+    parts = min(int(np.ceil(1 / coverage)), max(count // 4, 1))
     members = [[graphs[i] for i in part] for part in np.array_split(rng.permutation(count), parts)]
     if not callable(proximity):
-        members += [edited(graphs, rng) for _ in range(min(int(rounds) - 1, MAX_COPIES))]
+        members += [edited(graphs, rng) for _ in range(min(int(coverage) - 1, MAX_COPIES))]
 
     corners = [np.triu_indices(len(group), 1) for group in members]
     gs = [group[i] for group, (rows, _) in zip(members, corners) for i in rows.tolist()]
@@ -71,12 +69,21 @@ def sample_groups(
     return groups
 
 
+def _affordable_pairs(proximity: Proximity, size: float) -> int:
+    """A pair of graphs with `size` nodes costs about size^2, and an MCS more than a GED."""
+    if callable(proximity):
+        return 20_000
+    pairs = int(np.clip(7e7 / max(size, 1) ** 2, 1000, 800_000))
+    return pairs if proximity == "ged" else pairs // 4
+
+
 def _measure(
     gs: list[Graph], hs: list[Graph], proximity: Proximity, width: int, progress: bool
 ) -> np.ndarray:
     if proximity == "mcs":
-        options: dict = {"normalize": True, "width": width, "progress": progress}
-        return 1 - distance.paired(gs, hs, "beam", measure="mcs", **options)
+        return 1 - distance.paired(
+            gs, hs, "beam", measure="mcs", normalize=True, width=width, progress=progress
+        )
     if proximity == "ged":
         nodes = np.array([max(g.num_nodes + h.num_nodes, 1) for g, h in zip(gs, hs)])
         return 2 * distance.paired_bounds(gs, hs, width, progress=progress)[1] / nodes

@@ -1,6 +1,7 @@
 """Train an embedding on the proximities of graphs, without labels; fine-tune it with labels."""
 
 import copy
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -39,7 +40,7 @@ class PairTask(train.Task):
         rng, drawn = generator(), []
         for group in self.groups:
             count = len(group.graphs)
-            parts = np.array_split(rng.permutation(count), -(-count // self.batch_size))
+            parts = np.array_split(rng.permutation(count), math.ceil(count / self.batch_size))
             drawn += [(group, part) for part in parts]
         for at in rng.permutation(len(drawn)):
             (graphs, target), part = drawn[at]
