@@ -9,7 +9,13 @@ GROUPS = [
     *("WL and theory", "Distances and embeddings", "Augmentation", "Tracing and inference"),
     *("Figures and checks", "Files", "Command line"),
 ]
-NAMES = {"dgl": "DGL", "networkx": "NetworkX", "grakel": "GraKeL", "scikit-learn": "sklearn"}
+NAMES = {
+    "dgl": "DGL",
+    "networkx": "NetworkX",
+    "grakel": "GraKeL",
+    "scipy": "SciPy",
+    "scikit-learn": "sklearn",
+}
 
 
 def failed(results):

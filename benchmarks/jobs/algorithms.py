@@ -1,4 +1,4 @@
-"""Jobs without gradients: features, transforms, splits, metrics, WL, distances and files."""
+"""Jobs without gradients: features, transforms, splits and files."""
 
 from functools import partial
 
@@ -15,7 +15,6 @@ from jobs.rows import (
     in_igraph,
     in_networkx,
     in_pyg,
-    node_labels,
     nx,
     on,
     our_list,
@@ -24,13 +23,12 @@ from jobs.rows import (
     pyg,
     tg,
     to_dgl,
-    to_networkx,
     to_pyg,
     torch,
 )
 
 features, transforms, sampling, splits = our_modules("features transforms sampling splits")
-metrics, wl, theory, distance, io, viz = our_modules("metrics wl theory distance io viz")
+io, viz = our_modules("io viz")
 
 
 def feature(job, shapes, tinygnn, with_igraph, with_networkx, usual_only=("networkx",), **options):
@@ -226,90 +224,6 @@ sample(
     ours(lambda g: sampling.partition(g, 50)),
     {"dgl": in_dgl(lambda g: dgl.metis_partition_assignment(g, 50))},
 )
-
-
-def metric(module, function, kind, options, n):
-    rng = np.random.default_rng(0)
-    arrays = {
-        "classes": lambda: rng.integers(40, size=(2, n)),
-        "binary": lambda: rng.integers(2, size=(2, n)),
-        "labels": lambda: rng.integers(2, size=(2, n // 10, 10)),
-        "scores": lambda: (rng.integers(2, size=n), rng.standard_normal(n, np.float32)),
-        "values": lambda: rng.standard_normal((2, n), np.float32),
-    }[kind]()
-    return partial(getattr(module, function), *arrays, **options)
-
-
-for name, theirs, kind, options in [
-    ("accuracy", "accuracy_score", "classes", {}),
-    ("confusion_matrix", "confusion_matrix", "classes", {}),
-    ("precision", "precision_score", "binary", {}),
-    ("recall", "recall_score", "classes", {"average": "weighted"}),
-    ("f1", "f1_score", "classes", {"average": "macro"}),
-    ("f1", "f1_score", "labels", {"average": "micro"}),
-    ("roc_curve", "roc_curve", "scores", {}),
-    ("roc_auc", "roc_auc_score", "scores", {}),
-    ("average_precision", "average_precision_score", "scores", {}),
-    ("rmse", "root_mean_squared_error", "values", {}),
-    ("mae", "mean_absolute_error", "values", {}),
-    ("mrr", None, "scores", {}),
-]:
-    peer = partial(metric, Lazy("sklearn.metrics"), theirs, kind, options)
-    job, peers = ", ".join([name, *options.values()]), {"scikit-learn": peer} if theirs else {}
-    add("Metrics", job, {"values": 100_000}, partial(metric, metrics, name, kind, options), peers)
-
-
-def hashes(g):
-    return nx.weisfeiler_lehman_subgraph_hashes(g, node_attr="label", iterations=5)
-
-
-colour = partial(add, "WL and theory")
-for job, exact, shapes in [
-    ("5 rounds of WL", False, {"nci1": 411, "hubs": 5000, "dense": 500}),
-    ("5 rounds of WL, exact", True, {"nci1": 411}),
-]:
-    refine = our_list(lambda graphs, exact=exact: wl.refine(graphs, 5, exact=exact))
-    colour(job, shapes, refine, {"networkx": in_networkx(hashes)})
-in_grakel = on(lambda gs: [[set(map(tuple, g.edge_index.T.tolist())), node_labels(g)] for g in gs])
-grakel = Lazy("grakel")
-colour(
-    "WL kernel",
-    {"nci1": 411},
-    our_list(lambda graphs: wl.kernel(graphs, 5)),
-    {"grakel": in_grakel(lambda graphs: grakel.WeisfeilerLehman(n_iter=5).fit_transform(graphs))},
-    cap=10,
-)
-GRAPH8C = {"graph8c": (1112, 11_117)}
-colour("1-WL classes", GRAPH8C, our_list(lambda gs: wl.graph_classes(gs)))
-colour("2-FWL classes", GRAPH8C, our_list(lambda gs: wl.graph_classes(gs, "2-fwl")))
-colour("1-WL on two copies", {"path": 1000}, our_list(lambda gs: wl.graph_classes(gs * 2)))
-colour(
-    "verdicts of 7 models",
-    {"hubs": 1000},
-    ours(lambda g: theory.compare_models(g, transforms.drop_edges(g, 0.01, rng=0))),
-)
-colour(
-    "energy over 32 layers",
-    {"hubs": 5000},
-    ours(lambda g: theory.energy_by_depth(np.eye(g.num_nodes, 16), g, 32)),
-)
-
-
-def networkx_ged(gs):
-    same = nx.isomorphism.categorical_node_match("label", None)
-    return [nx.graph_edit_distance(gs[0], h, node_match=same) for h in gs]
-
-
-measure = partial(add, "Distances and embeddings")
-for job, function, method, n in [
-    ("exact GED", "ged_matrix", "exact", 70),
-    ("beam GED", "ged_matrix", "beam", 70),
-    ("Hungarian GED", "ged_matrix", "hungarian", 70),
-    ("exact MCS", "mcs_matrix", "exact", 70),
-]:
-    call = our_list(lambda gs, f=function, m=method: getattr(distance, f)(gs[:1], gs, m))
-    peers = {"networkx": on(lambda gs: [*map(to_networkx, gs)])(networkx_ged)}
-    measure(f"{job} to one graph", {"aids700": n}, call, peers if job == "exact GED" else {})
 
 
 def reading(job, file, n, with_igraph):
