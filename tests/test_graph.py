@@ -137,3 +137,14 @@ def test_import_loads_only_numpy_and_scipy_sparse():
     heavy = {"networkx", "matplotlib", "tqdm", "pooch", "threadpoolctl", "scipy.stats"}
     code = f"import sys, tinygnn; print(sorted({heavy} & set(sys.modules)))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.DiGraph, nx.MultiGraph, nx.MultiDiGraph])
+def test_edges_from_networkx_come_in_its_own_order(kind):
+    whole = kind()
+    for weight, pair in enumerate(np.random.default_rng(0).integers(7, size=(30, 2)).tolist()):
+        whole.add_edge(*pair, weight=weight)
+    for network in whole, whole.subgraph([5, 1, 3]), whole.subgraph(range(6)):
+        graph, expected = tg.Graph.from_networkx(network), list(network.edges(data="weight"))
+        listed = zip(*graph.node_ids[graph.edge_index], graph.edge_weight)
+        assert list(listed)[: len(expected)] == expected

@@ -1,6 +1,7 @@
 """Between Graph's fields and NetworkX."""
 
 from collections import Counter
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -11,21 +12,35 @@ def from_networkx(network: Any, weight: str | None) -> dict[str, Any]:
     """The arguments of `Graph.from_edges` for a NetworkX graph."""
     number = {node: i for i, node in enumerate(network)}
     nodes = [data for _, data in network.nodes(data=True)]
-    triples = list(network.edges(data=True))
-    edges = [data for _, _, data in triples]
-    weighted = weight is not None and any(weight in data for data in edges)
+    pairs, edges = _edges(network, number)
+    present = set(chain.from_iterable(filter(None, edges)))  # the names of their attributes
+    weighted = weight is not None and weight in present
     labels = _attribute(nodes, "y", "node")
     named = list(number) != list(range(len(number)))
     return {
-        "pairs": [(number[u], number[v]) for u, v, _ in triples],
+        "pairs": pairs,
         "num_nodes": len(number),
         "directed": network.is_directed(),
         "x": _attribute(nodes, "x", "node"),
         "y": network.graph.get("y") if labels is None else labels,
         "edge_weight": [data.get(weight, 1) for data in edges] if weighted else None,
-        "edge_attr": _attribute(edges, "edge_attr", "edge"),
+        "edge_attr": _attribute(edges, "edge_attr", "edge") if "edge_attr" in present else None,
         "node_ids": np.fromiter(number, object, len(number)) if named else None,
     }
+
+
+def _edges(network: Any, number: dict[Any, int]) -> tuple[np.ndarray, list[dict[str, Any]]]:
+    """The (E, 2) pairs of `network.edges` and their attributes, without a Python step for each."""
+    rows = list(map(dict(network.adjacency()).__getitem__, number))  # {neighbour: attributes}
+    u = np.arange(len(rows)).repeat([len(row) for row in rows])
+    v = np.fromiter(map(number.__getitem__, chain.from_iterable(rows)), np.int64, len(u))
+    listed = (u <= v) | network.is_directed()  # an undirected edge is in the rows of both ends
+    pairs = np.stack([u, v], axis=1).compress(listed, axis=0)
+    edges = list(compress(chain.from_iterable(row.values() for row in rows), listed.tolist()))
+    if network.is_multigraph():  # each pair has {key: attributes}
+        pairs = pairs.repeat([len(repeats) for repeats in edges], axis=0)
+        edges = [data for repeats in edges for data in repeats.values()]
+    return pairs, edges
 
 
 def _attribute(items: list[dict[str, Any]], name: str, each: str) -> np.ndarray | None:

@@ -96,5 +96,6 @@ def k_fold(
         raise ValueError(f"there must be 3 folds or more, none empty: not {folds} of {count} items")
     fold = np.empty(count, int)
     fold[_shuffled_by_class(count, stratify, rng)] = np.arange(count) % folds  # dealt like cards
-    turns = [(fold - i) % folds for i in range(folds)]
-    return [Split(*map(np.flatnonzero, (turn > 1, turn == 1, turn == 0))) for turn in turns]
+    masks = [fold == i for i in range(folds)]
+    turns = zip(masks[1:] + masks[:1], masks)
+    return [Split(*map(np.flatnonzero, (~(val | test), val, test))) for val, test in turns]

@@ -101,7 +101,7 @@ def edge_split(
 
 def _listed(graph: Graph, edges: np.ndarray, directed: bool) -> np.ndarray:
     """These edges without repeats, sorted and oriented as negatives are."""
-    keys = pair_keys(graph.edge_index[:, edges], graph.num_nodes, directed)
+    keys = pair_keys(graph.edge_index.compress(edges, axis=1), graph.num_nodes, directed)
     return np.stack(np.divmod(distinct(keys), graph.num_nodes))
 
 
@@ -119,8 +119,7 @@ def _hide_edges(
     if not eligible.any():
         raise ValueError("the graph has no edges to predict")
     num_pairs, pair = linked_pairs(graph, directed=False)
-    candidates = np.flatnonzero(np.bincount(pair[eligible]))
-
+    candidates = np.flatnonzero(np.bincount(pair.compress(eligible)))
     try:
         split = random_split(len(candidates), val, test, rng=rng)
     except ValueError as error:
@@ -131,14 +130,11 @@ def _hide_edges(
     kind = np.full(num_pairs, MESSAGE, np.int8)
     kind[candidates[rng.permutation(split.train)[:count]]] = SUPERVISION
     kind[candidates[split.val]], kind[candidates[split.test]] = VALIDATION, TEST
-    kind = kind[pair]
-
-    def before(hidden: int) -> Graph:
-        return graph.select_edges(np.flatnonzero(kind < hidden))
-
-    val_graph = before(VALIDATION)
+    kind = kind.take(pair)
+    val_graph = graph.select_edges(kind < VALIDATION)
+    train_graph = graph.select_edges(kind < SUPERVISION) if supervision else val_graph
     return [
-        (before(SUPERVISION) if supervision else val_graph, eligible & (kind == SUPERVISION)),
+        (train_graph, eligible & (kind == SUPERVISION)),
         (val_graph, eligible & (kind == VALIDATION)),
-        (before(TEST), eligible & (kind == TEST)),
+        (graph.select_edges(kind < TEST), eligible & (kind == TEST)),
     ]

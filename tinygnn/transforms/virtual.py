@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array, issparse, vstack
+from scipy.sparse import csr_array, eye_array, issparse, vstack
 
 from tinygnn.autograd.shapes import cat
 from tinygnn.graph import Graph
@@ -46,10 +46,9 @@ def add_virtual_edges(
     """
     n = graph.num_nodes
     ends = np.arange(n) if among is None else np.sort(node_numbers(graph, among))
-    u, v = graph.edge_index[:, graph.senders != graph.receivers]
-    adjacency = csr_array((np.ones(len(u), bool), (u.astype(np.int32), v.astype(np.int32))), (n, n))
-    first, second = adjacency[ends].astype(np.float32), adjacency[:, ends].astype(np.float32)
-    paths = first @ np.diff(second.indptr).astype(np.float64)
+    u, v = graph.edge_index.compress(graph.senders != graph.receivers, axis=1).astype(np.int32)
+    adjacency = csr_array((np.ones(len(u), bool), (u, v)), (n, n)).astype(np.float32)
+    paths = (adjacency @ (adjacency @ np.bincount(ends, minlength=n)))[ends]
     most = np.minimum(paths, np.bincount(graph.batch[ends])[graph.batch[ends]]).sum()
     if most > MAX_VIRTUAL_EDGES or paths.sum() > MAX_PATHS:
         hub = graph.in_degree.argmax()
@@ -58,11 +57,12 @@ def add_virtual_edges(
             f"all neighbours of a node (node {hub} has {graph.in_degree[hub]:,}): use a virtual "
             "node or another layer instead"
         )
-    square = first @ second
-    square = (square - square.multiply(first[:, ends])).tocoo()
-    new = square.row != square.col
-    edge_index = ends.astype(np.int32)[np.stack([square.row[new], square.col[new]])]
-    return add_edges(graph, edge_index, square.data[new] if count_paths else None)
+    # In A (A - n I) = A^2 - n A, the pairs that have an edge already are negative.
+    square = (adjacency[ends] @ (adjacency - n * eye_array(n, dtype=np.float32))[:, ends]).tocoo()
+    new = np.flatnonzero((square.data > 0) & (square.row != square.col))
+    edge_index = np.stack([square.row.take(new), square.col.take(new)])
+    edge_index = edge_index if among is None else ends.take(edge_index)
+    return add_edges(graph, edge_index, square.data.take(new) if count_paths else None)
 
 
 def add_virtual_node(graph: Graph) -> Graph:
@@ -88,7 +88,7 @@ def add_virtual_node(graph: Graph) -> Graph:
         y = y.astype(np.int64) if y.dtype.kind in "bu" and not is_multi_label else y
         y = per_node(y, 0 if is_multi_label else {"f": np.nan, "i": -1}.get(y.dtype.kind, ""))
     grown = graph.replace(
-        edge_index=moved[graph.edge_index],
+        edge_index=moved.take(graph.edge_index),
         num_nodes=n + count,
         ptr=ptr,
         x=per_node(graph.x, 0),

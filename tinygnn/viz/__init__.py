@@ -2,8 +2,9 @@
 
 from tinygnn.viz.augment import draw_edit_curves, draw_edits
 from tinygnn.viz.embedding import draw_attention, draw_edit_path, draw_graph_map
-from tinygnn.viz.graphs import draw_graph, layout
+from tinygnn.viz.graphs import draw_graph
 from tinygnn.viz.page import Page
+from tinygnn.viz.positions import layout
 from tinygnn.viz.results import draw_confusion, draw_embeddings, draw_learning_curves, draw_roc
 from tinygnn.viz.tape import draw_tape
 from tinygnn.viz.theory import draw_comparison, draw_energy, draw_rounds, draw_trees

@@ -10,7 +10,8 @@ from tinygnn.augment.diagnostics import CurvePoint
 from tinygnn.augment.pairs import links, unlinked
 from tinygnn.graph import Graph
 from tinygnn.viz import style
-from tinygnn.viz.graphs import draw_graph, layout
+from tinygnn.viz.graphs import draw_graph
+from tinygnn.viz.positions import layout
 
 ADDED, REMOVED = style.colour(2), style.colour(5)
 

@@ -11,7 +11,8 @@ from tinygnn.distance import Edit, EditPath
 from tinygnn.distance.pairs import labelled
 from tinygnn.graph import Graph
 from tinygnn.viz import style
-from tinygnn.viz.graphs import draw_graph, layout
+from tinygnn.viz.graphs import draw_graph
+from tinygnn.viz.positions import layout
 from tinygnn.viz.results import draw_embeddings, project
 
 MAX_FRAMES, FRAMES_IN_A_ROW = 12, 5

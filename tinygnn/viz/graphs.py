@@ -6,77 +6,12 @@ from typing import Any
 import numpy as np
 from matplotlib.collections import LineCollection
 from numpy.typing import ArrayLike
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components, shortest_path
-from scipy.spatial import KDTree
-from scipy.spatial.distance import cdist
 
 from tinygnn.graph import Graph
 from tinygnn.viz import style
+from tinygnn.viz.positions import layout
 
-MAX_DRAWN = 1000  # nodes; a layout holds N^2 distances, and a larger drawing shows nothing
 AT_THE_BASE = {"^": "top", "v": "bottom"}  # where a triangle has room for its label
-
-
-def layout(graph: Graph) -> np.ndarray:
-    """(N, 2) positions, the same each time, with the connected parts in rows from left to right."""
-    if graph.num_nodes > MAX_DRAWN:
-        raise ValueError(f"cannot lay out more than {MAX_DRAWN} nodes: draw a subgraph")
-    joined = coo_array((np.ones(graph.num_edges), graph.edge_index), (graph.num_nodes,) * 2)
-    hops = shortest_path(joined.tocsr(), directed=False, unweighted=True)
-    count, part = connected_components(joined, directed=False)
-    positions = np.zeros((graph.num_nodes, 2))
-    left = top = height = 0.0
-    for nodes in (np.flatnonzero(part == number) for number in range(count)):
-        xy = _spread(_lying_down(_place(hops[np.ix_(nodes, nodes)])))
-        xy -= xy.min(axis=0)
-        if left > 1.5 * graph.num_nodes**0.5:
-            left, top, height = 0.0, top - height - 0.6, 0.0
-        positions[nodes] = xy + [left, top - xy[:, 1].max()]
-        left, height = left + xy[:, 0].max() + 0.6, max(height, xy[:, 1].max())
-    return positions
-
-
-def _place(hops: np.ndarray) -> np.ndarray:
-    """Points whose distances are in proportion to `hops`, as nearly as a plane allows.
-
-    It lowers the stress, the sum of (distance / hops - 1)^2 over all pairs, by majorisation.
-    """
-    count = len(hops)
-    if count == 1:
-        return np.zeros((1, 2))
-    inverse = 1 / np.where(hops > 0, hops, np.inf)
-    solve = np.linalg.inv(np.diag((inverse**2).sum(axis=1)) - inverse**2 + 1 / count)
-    squares = hops**2 - (hops**2).mean(axis=0)
-    values, vectors = np.linalg.eigh(squares - squares.mean(axis=1, keepdims=True))
-    xy = vectors[:, :2] * abs(values[:2]) ** 0.5  # start from classical scaling,
-    xy += np.random.default_rng(0).normal(0, 1e-3, xy.shape)  # with no two nodes in one place
-    for _ in range(200):
-        push = inverse / np.maximum(cdist(xy, xy), 1e-9)
-        xy = solve @ (push.sum(axis=1, keepdims=True) * xy - push @ xy)
-    return xy * max(0.5, 0.35 * count**0.5 / abs(xy).max())  # room for each edge and each node
-
-
-def _lying_down(xy: np.ndarray) -> np.ndarray:
-    """Turned so that its longest direction, if it has one, is horizontal, with node 0 leftwards."""
-    points = (xy - xy.mean(axis=0)) @ [1, 1j]  # as complex numbers, which a product turns
-    stretch = np.sum(points**2)  # points along twice the angle of that direction
-    if abs(stretch) > 0.05 * np.sum(abs(points) ** 2):
-        points *= np.exp(-0.5j * np.angle(stretch))
-    return np.stack([points.real * (-1 if points[0].real > 1e-6 else 1), points.imag], axis=1)
-
-
-def _spread(xy: np.ndarray, gap: float = 0.42) -> np.ndarray:
-    """With nodes that would hide each other pushed about `gap` apart."""
-    for _ in range(60):
-        u, v = KDTree(xy).query_pairs(0.97 * gap, output_type="ndarray").T
-        if not len(u):
-            break
-        apart = xy[u] - xy[v] + 1e-6 * np.stack([np.cos(u), np.sin(u)], axis=1)  # never zero
-        push = apart * (gap / np.linalg.norm(apart, axis=1, keepdims=True) - 1) / 3
-        np.add.at(xy, u, push)
-        np.add.at(xy, v, -push)
-    return xy
 
 
 def draw_graph(

@@ -12,7 +12,8 @@ from tinygnn.graph import Graph
 from tinygnn.theory import Rounds, Tree, Verdict
 from tinygnn.theory.gallery import Pair
 from tinygnn.viz import style
-from tinygnn.viz.graphs import MAX_DRAWN, draw_graph, layout
+from tinygnn.viz.graphs import draw_graph
+from tinygnn.viz.positions import MAX_DRAWN, layout
 
 _FILLS = {"cannot": "#F6D5BF", "separates": "#BFE7DC", "undecided": "#EEEEEE"}
 

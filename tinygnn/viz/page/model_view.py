@@ -11,7 +11,7 @@ from tinygnn.graph import Graph
 from tinygnn.trace import Layer, Trace
 from tinygnn.trace.account import Account
 from tinygnn.trace.formula import Formulas
-from tinygnn.viz.graphs import layout
+from tinygnn.viz.positions import layout
 from tinygnn.viz.style import COLOURS
 
 MAX_NODES = 60  # more cannot be read, or hit with a mouse
