@@ -45,6 +45,10 @@ def path(n):
     return [undirected(np.arange(n - 1), np.arange(1, n), n)]
 
 
+def ring(n):
+    return [undirected(np.arange(n), np.arange(1, n + 1) % n, n)]
+
+
 def star(n):
     return [undirected(np.zeros(n - 1, int), np.arange(1, n), n)]
 
@@ -111,7 +115,7 @@ def make(folder, shape, n):
     elif shape in ("nci1", "proteins", "aids700", "graph8c"):
         data = published(shape, n)
     else:
-        data = {f.__name__: f for f in (hubs, dense, path, star, grid, tiny, cora)}[shape](n)
+        data = {f.__name__: f for f in (hubs, dense, path, ring, star, grid, tiny, cora)}[shape](n)
     file.write_bytes(pickle.dumps(data))
     return file
 

@@ -12,7 +12,7 @@ from strategies import AWKWARD, graphs, relabelled, seeds, simple_graphs
 
 import tinygnn as tg
 from tinygnn import datasets, features
-from tinygnn.features import cycles, paths, ranking, spectral, walks
+from tinygnn.features import components, cycles, distances, paths, ranking, spectral, walks
 from tinygnn.sparse.threads import serial_blas
 
 EVERY = ",".join(features.FEATURES)
@@ -214,6 +214,7 @@ def test_centralities_equal_networkx(graph):
 @pytest.mark.parametrize("shape", SHAPES)
 def test_centralities_on_larger_graphs(shape, monkeypatch):
     monkeypatch.setattr(paths, "BLOCK", 2**12)
+    monkeypatch.setattr(distances, "BLOCK", 2**10)
     for function, oracle in CENTRALITIES:
         close(function(ours(SHAPES[shape])), oracle(SHAPES[shape]))
 
@@ -223,8 +224,8 @@ def test_closeness_by_sweeps_equals_closeness_by_bits(parts):
     batch = tg.batch(parts * 2)
     expected = features.closeness(batch)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(paths, "_depth", lambda group: 999)
-        patch.setattr(paths, "MAX_DISTANCES", 8)
+        patch.setattr(components.Group, "depth", lambda group: 999)
+        patch.setattr(distances, "MAX_DISTANCES", 8)
         close(features.closeness(batch), expected)
 
 
@@ -245,9 +246,15 @@ def test_more_shortest_paths_than_a_float_holds():
 
 @pytest.mark.parametrize("spec", ["closeness", "betweenness"])
 def test_searches_that_would_take_hours_are_refused(spec):
-    path = tg.Graph.from_edges(np.arange(300_000)[:, None] + [0, 1])
+    ring = tg.Graph.from_edges((np.arange(300_000)[:, None] + [0, 1]) % 300_000)
     with pytest.raises(ValueError, match="too long.*pagerank"):
-        features.compute(path, spec)
+        features.compute(ring, spec)
+
+
+def test_betweenness_needs_no_search_in_a_tree():
+    n, v = 100_000, np.arange(100_000)
+    path = tg.Graph.from_edges(v[:-1, None] + [0, 1])
+    close(features.betweenness(path), 2 * v * (n - 1 - v) / ((n - 1) * (n - 2)))
 
 
 @given(simple_graphs(1))

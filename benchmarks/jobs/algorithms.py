@@ -67,6 +67,8 @@ for name in "closeness", "betweenness":
     )
     feature(name, {"hubs": 500}, *calls, usual_only=(), cap=8 if name == "betweenness" else 4)
     feature(name, {"dense": 200, "path": 300, "nci1": 411}, *calls)
+    if name == "betweenness":  # a path needs no search, so this is its worst shape
+        feature(name, {"ring": 200}, *calls)
 for k, shapes in {4: {"hubs": 1000, "grid": 5000}, 6: {"cora": 2708, "nci1": 411}}.items():
     feature(  # the peers only list the cycles, and do not tally them by node
         f"cycles up to {k}",

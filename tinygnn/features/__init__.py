@@ -2,7 +2,8 @@
 
 from tinygnn.features.basic import constant, degree, one_hot_degree, one_hot_id
 from tinygnn.features.cycles import cycle_counts
-from tinygnn.features.paths import betweenness, closeness
+from tinygnn.features.distances import closeness
+from tinygnn.features.paths import betweenness
 from tinygnn.features.ranking import pagerank
 from tinygnn.features.recipes import DEFAULT_SPEC, FEATURES, Featurizer, compute
 from tinygnn.features.spectral import eigenvector_centrality, laplacian_encoding

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from tinygnn.graph import Graph
+from tinygnn.sparse.indexing import sort
 
 
 def from_pairs(rows: np.ndarray, columns: np.ndarray, n: int, dtype: type = np.int32) -> csr_array:
@@ -13,10 +14,8 @@ def from_pairs(rows: np.ndarray, columns: np.ndarray, n: int, dtype: type = np.i
     [[0, 2], [1, 0]]
     """
     bits = n.bit_length()
-    keys = rows.astype(np.int64, copy=False) << bits | columns
-    keys.sort()
-    start = keys.searchsorted(np.arange(n + 1) << bits).astype(np.int32)
-    keys &= (1 << bits) - 1
+    keys = sort(rows.astype(np.int64, copy=False) << bits | columns) & (1 << bits) - 1
+    start = np.append(0, np.bincount(rows, minlength=n).cumsum()).astype(np.int32)
     matrix = csr_array((np.ones(len(keys), dtype), keys.astype(np.int32), start), shape=(n, n))
     matrix.sum_duplicates()
     return matrix
@@ -53,8 +52,9 @@ def simple(graph: Graph) -> csr_array:
     def build() -> csr_array:
         u, v = graph.edge_index
         matrix = counted(graph if (u != v).all() else graph.select_edges(u != v))
-        ones = np.ones_like(matrix.data)
-        return csr_array((ones, matrix.indices, matrix.indptr), shape=matrix.shape)
+        if matrix.data.max(initial=1) == 1:
+            return matrix
+        return csr_array((np.ones(matrix.nnz), matrix.indices, matrix.indptr), shape=matrix.shape)
 
     return graph.cached("simple", build)
 
@@ -62,7 +62,8 @@ def simple(graph: Graph) -> csr_array:
 def is_symmetric(matrix: csr_array | coo_array) -> bool:
     """Up to rounding, for entries of 0 or more. Two products cost far less than a transpose."""
     probe = np.random.default_rng(0).random(matrix.shape[0])
-    return np.allclose(matrix @ probe, matrix.T @ probe, rtol=1e-12, atol=0)
+    out, back = matrix @ probe, matrix.T @ probe
+    return bool((abs(out - back) <= 1e-12 * back).all())
 
 
 def row_of_each_entry(matrix: csr_array) -> np.ndarray:

@@ -13,7 +13,8 @@ from scipy.sparse import csr_array, hstack, issparse
 from tinygnn.features import basic
 from tinygnn.features.adjacency import graph_size
 from tinygnn.features.cycles import cycle_counts
-from tinygnn.features.paths import betweenness, closeness
+from tinygnn.features.distances import closeness
+from tinygnn.features.paths import betweenness
 from tinygnn.features.ranking import pagerank
 from tinygnn.features.spectral import eigenvector_centrality, laplacian_encoding
 from tinygnn.features.triads import clustering

@@ -10,6 +10,7 @@ from tinygnn.features.adjacency import inverse
 from tinygnn.graph import Graph
 from tinygnn.sparse import for_blocks
 from tinygnn.sparse.edges import stable_order
+from tinygnn.sparse.indexing import distinct
 
 
 def triangles(graph: Graph) -> np.ndarray:
@@ -53,16 +54,15 @@ def _links(graph: Graph) -> tuple[np.ndarray, _Links]:
     A hub is then the low end of almost no link, so nobody searches its long list of neighbours.
     """
     n, degree = graph.num_nodes, graph.in_degree + graph.out_degree
-    rank, bits = np.empty(n, np.int32), n.bit_length()
+    rank, bits = np.empty(n, np.int64), n.bit_length()
     rank[stable_order(graph.batch * (degree.max(initial=0) + 1) + degree)] = np.arange(n)
     u, v = rank.take(graph.edge_index)
-    keys = ((np.minimum(u, v).astype(np.int64) << bits | np.maximum(u, v)) << 1 | (u > v))[u != v]
-    keys.sort()
-    starts = np.ones(len(keys) + 1, bool)  # of each pair's run of keys; the last bit is direction
-    starts[1:-1] = (keys[1:] ^ keys[:-1]) > 1
-    runs = np.flatnonzero(starts)
-    first, last = keys.take(runs[:-1]), keys.take(runs[1:] - 1)
-    return rank, _Links(first >> bits + 1, first >> 1 & (1 << bits) - 1, (1 + last - first) / 2)
+    up, down = (distinct((a << bits | b).compress(a < b)) for a, b in ((u, v), (v, u)))
+    if np.array_equal(up, down):  # undirected
+        keys, ways = up, np.full(len(up), 2)
+    else:
+        keys, ways = np.unique(np.append(up, down), return_counts=True)
+    return rank, _Links(keys >> bits, keys & (1 << bits) - 1, ways / 2)
 
 
 def _weighted_triangles(graph: Graph, links: _Links) -> np.ndarray:
@@ -79,7 +79,10 @@ def _weighted_triangles(graph: Graph, links: _Links) -> np.ndarray:
 def _by_shared_neighbours(links: _Links, n: int, words: int) -> np.ndarray:
     """For small or dense graphs: neighbourhoods as bits, so that an AND compares 64 at a time."""
     low, high, _ = links
-    sets = _bit_sets(np.append(low, high), np.append(high, low), n, words)
+    word, bit = (np.arange(n) >> 6) % words, _bit(np.arange(n))  # no two of a graph share a bit
+    sets = np.zeros((n, words), np.uint64)
+    for owner, member in (low, high), (high, low):
+        np.add.at(sets.ravel(), owner * words + word.take(member), bit.take(member))
 
     def shared(some: slice) -> np.ndarray:
         both = sets.take(low[some], 0) & sets.take(high[some], 0)
@@ -93,7 +96,9 @@ def _by_pairs_of_links(links: _Links, n: int, start: np.ndarray) -> np.ndarray:
     low, high, weight = links
     later = start.take(low + 1) - np.arange(1, len(low) + 1)  # the choices of b for each a
     matrix = csr_array((weight, high, start), shape=(n, n))
-    hint, bit = _bit_sets(low, high, n, 1).take(high), _bit(high)  # spares most of the look-ups
+    # A node's hint has the bit of each neighbour above it, if not more. It spares most look-ups.
+    bit = _bit(high)
+    hint = np.bitwise_or.reduceat(np.append(bit, np.uint64(0)), start[:-1]).take(high)
     total, lock = np.zeros(n), threading.Lock()
 
     def add(some: slice) -> None:
@@ -113,10 +118,3 @@ def _by_pairs_of_links(links: _Links, n: int, start: np.ndarray) -> np.ndarray:
 
 def _bit(nodes: np.ndarray) -> np.ndarray:
     return np.uint64(1) << (nodes & 63).view(np.uint64)
-
-
-def _bit_sets(owners: np.ndarray, members: np.ndarray, n: int, words: int) -> np.ndarray:
-    """(n, words): a bit for each member. If a graph has more nodes than bits, some share one."""
-    sets = np.zeros(n * words, np.uint64)
-    np.bitwise_or.at(sets, owners * words + (members >> 6) % words, _bit(members))
-    return sets.reshape(n, words)
