@@ -50,6 +50,9 @@ def named_edges(graph):
         "u,,v,weight\n10,,20,.5\n20,,7,2\n",
         "1.000000e+01 2.000000e+01 5.000000e-01\n2.000000e+01 7.000000e+00 2.000000e+00\n",
         "10|20|0.5\r20|7|2\r",
+        "10 20 0,5\n20 7 2,0\n",
+        "u v weight\n10 20 0,5\n20 7 2\n",
+        "u,v,weight\n10,20,0.5,\n20,7,2\n",
         "10 20 {'weight': 0.5}\n20 7 {'weight': 2}\n",
     ],
 )
@@ -102,19 +105,20 @@ CELLS = [
 
 
 @given(st.data(), st.sampled_from(["", "\n", "# 1,2,3\n", ",,\n"]))
-def test_the_compiled_parser_agrees_with_the_plain_one(data, interruption):
+def test_a_table_is_read_as_the_csv_module_reads_it(data, interruption):
     columns = [data.draw(st.sampled_from(CELLS)) for _ in range(3)]
     rows = data.draw(st.lists(st.tuples(*columns), min_size=2, max_size=5))
     lines = [",".join(row) + "\n" for row in rows]
     text = "".join(["p,q,r\n", lines[0], interruption, *lines[1:]])
-    fast, plain = (io.text.TextTable("t", text, True) for _ in range(2))
-    plain._parsed = None
+    fast = io.text.TextTable("t", text, True)
+    cells = [row for row in csv.reader(lines, skipinitialspace=True) if any(row)]
+    plain = io.Table("t", {name: [row[j] for row in cells] for j, name in enumerate("pqr")})
 
     def outcome(table, read):
         try:
             return read(table)
         except ValueError as error:
-            return str(error)
+            return str(error).partition(":")[2]
 
     for name in "pqr":
         for read in (
@@ -148,8 +152,11 @@ def test_weights_both_ways_times_and_signs(write):
         ("1\n2\n", r"line 1: an edge list needs two node ids"),
         ("a,a\n1,2\n", r"column 'a' twice"),
         ("1,2\n".encode("utf-16"), r"edges.csv .*UTF-8"),
+        ('from,to\na,b\nb,"c\nc,d\n', r"line 3: .* is a quote open"),
+        ("a,b,weight\n1,2,0,5\n", r"line 2: expected 3 columns, found 4; put a cell .* in quotes"),
+        ("a;b;weight\n1;2;950\n2;3;1.200\n", r"line 3: '1.200' .* could be for thousands"),
     ],
-    ids=range(11),
+    ids=range(14),
 )
 def test_a_mistake_gets_its_file_and_line(write, text, message):
     with pytest.raises(ValueError, match=message):
@@ -241,6 +248,36 @@ def test_formats_of_networkx(tmp_path, ending, kind):
     path.write_bytes(path.read_bytes()[:-30])
     with pytest.raises(ValueError, match=f"cannot read .*g.{ending}"):
         io.read_graph(path)
+
+
+GRAPHML = """<graphml>
+<key id="k" for="node" attr.name="size"><default>7</default></key><key id="draw" for="node"/>
+<graph edgedefault="directed">
+<node id="a"><data key="k">1</data><data key="draw"><shape/></data></node><node id="b"/>
+<edge source="a" target="b"/><edge source="c" target="a"/>%s
+</graph></graphml>"""
+
+
+def test_graphml_with_defaults_drawings_and_an_undeclared_node(write):
+    source = io.read(write(gzip.compress((GRAPHML % "").encode()), "g.graphml.gz"))
+    graph = source.graph(source.schema(level="link"))
+    assert named_edges(graph) == [("a", "b"), ("c", "a")]
+    np.testing.assert_array_equal(graph.x, [[1], [7], [np.nan]])
+
+
+@pytest.mark.parametrize(
+    "extra, message",
+    [
+        ('<node id="a"/>', "the same id"),
+        ('<edge source="a"/>', "is missing"),
+        ('<edge source="a" target="b" directed="false"/>', "mixes directed"),
+        ("<hyperedge/>", "hyperedges"),
+        ("</graph><graph>", "one graph"),
+    ],
+)
+def test_graphml_that_is_not_one_plain_graph(write, extra, message):
+    with pytest.raises(ValueError, match=message):
+        io.read(write(GRAPHML % extra, "g.graphml"))
 
 
 @given(st.lists(simple_graphs(), min_size=1, max_size=3), st.sampled_from([0, 70, 260]))
@@ -428,6 +465,20 @@ def test_numbers_as_spreadsheets_show_them(cells):
 def test_numbers_that_leave_a_doubt_are_refused(cells):
     with pytest.raises(ValueError, match="not a plain number"):
         io.Column("c").read(column_of(cells))
+
+
+@pytest.mark.parametrize(
+    "text, value",
+    [
+        ("id;c;other\n1;1.234;0,5\n", 1234),
+        ("id;c;other\n1;1,234;0,5\n", 1.234),
+        ("id;c;other\n1;1.234;0.5\n", 1.234),
+        ("id;c;other\n1;1,234;0.5\n", 1234),
+        ("id,c,other\n1,1.234,5\n", 1.234),
+    ],
+)
+def test_the_other_columns_settle_what_a_mark_means(write, text, value):
+    assert io.Column("c").read(io.read_table(write(text))).tolist() == [value]
 
 
 def test_a_date_is_no_broken_number():

@@ -27,17 +27,14 @@ class Column:
 
     def read(self, table: Table) -> np.ndarray:
         """Values, class numbers or 0/1 rows. What is missing is NaN, or class -1."""
-        if self.kind == "value":
-            return numbers(table, self.name)
-        if self.kind == "log":
+        if self.kind not in ("class", "multi-label"):
             values = numbers(table, self.name)
-            if (values < 0).any():
+            if self.kind == "sign":
+                return np.select([values < 0, values > 0], [0, 1], -1)
+            if self.kind == "log" and (values < 0).any():
                 first = int((values < 0).argmax())
                 raise ValueError(f"{table.where(first)}: {values[first]:g} has no logarithm")
-            return np.log1p(values)
-        if self.kind == "sign":
-            values = numbers(table, self.name)
-            return np.select([values < 0, values > 0], [0, 1], -1)
+            return np.log1p(values) if self.kind == "log" else values
         distinct, codes = _categories(table, self.name)
         number = {meaning(name): i for i, name in enumerate(self.classes)}
         if self.kind == "class":
@@ -68,11 +65,6 @@ def natural_order(text: str) -> list[object]:
 
 
 def _categories(table: Table, name: str) -> tuple[list[str], np.ndarray]:
-    if (parsed := table.parsed(name)) is not None:
-        distinct, codes = np.unique(parsed, return_inverse=True)
-        values = distinct.tolist()
-        if all(value != value or (value % 1 == 0 and abs(value) < 2**53) for value in values):
-            return ["" if value != value else str(int(value)) for value in values], codes
     cells, codes = table.distinct(name)
     return list(map(whole, cells)), codes
 
@@ -178,9 +170,8 @@ def without_copies(table: Table, features: list[Column], label: Column) -> list[
     def is_copy(column: Column) -> bool:
         values = column.read(table)[y >= 0]
         names = values[first]  # what it calls each class
-        return np.array_equal(values, names[classes]) and len(np.unique(names, axis=0)) == len(
-            names
-        )
+        are_distinct = len(np.unique(names, axis=0)) == len(names)
+        return are_distinct and np.array_equal(values, names[classes])
 
     return [column for column in features if not is_copy(column)]
 
@@ -192,15 +183,16 @@ def feature_matrix(table: Table, columns: list[Column], rows: np.ndarray) -> np.
     sparse = len(rows) * sum(len(column.classes) for column in columns) > 2**25
     blocks = []
     for column in columns:
-        values = take(column.read(table), rows)
-        if column.kind != "class":
-            block = values.reshape(len(rows), max(len(column.classes), 1)).astype(np.float32)
-            blocks.append(csr_array(block) if sparse else block)
-        else:
+        values, width = take(column.read(table), rows), len(column.classes)
+        if column.kind == "class":
             at = np.flatnonzero(values >= 0)
-            shape = len(rows), len(column.classes)
-            one_hot = csr_array((np.ones(len(at), np.float32), (at, values[at])), shape)
+            one_hot = csr_array(
+                (np.ones(len(at), np.float32), (at, values[at])), (len(rows), width)
+            )
             blocks.append(one_hot if sparse else one_hot.toarray())
+        else:
+            block = values.reshape(len(rows), width or 1).astype(np.float32)
+            blocks.append(csr_array(block) if sparse else block)
     return hstack(blocks, format="csr") if sparse else np.hstack(blocks)
 
 

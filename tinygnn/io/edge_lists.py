@@ -8,8 +8,9 @@ import numpy as np
 
 from tinygnn.io.joins import id_column
 from tinygnn.io.numerals import is_numeric
-from tinygnn.io.source import Attributes, Source
-from tinygnn.io.tables import NUMBER, Table
+from tinygnn.io.schema import Attributes
+from tinygnn.io.source import Source
+from tinygnn.io.tables import NUMBER
 from tinygnn.io.text import TextTable, read_table
 from tinygnn.io.writing import FilePath
 
@@ -21,10 +22,6 @@ _ENDS = (
     ("subject", "object"),
 )
 _SIDE = re.compile(r"source|target|src|dst|from|to|sender|receiver|recipient|[12]|_[ab]$")
-
-
-def _no_attributes(path: FilePath, count: int) -> Attributes:
-    return Attributes(Table(path, {}), [], np.full(count, -1))
 
 
 def edge_ends(table: TextTable) -> list[str]:
@@ -56,11 +53,7 @@ def from_edge_table(table: TextTable, directed: bool, nodes: FilePath | None = N
         return from_edge_table(read_table(table.path, header=True), directed)
     _refuse_stray_word(table, ids, pairs)
     others = [name for name in table.data_columns() if name not in ends]
-    attributes = {
-        "node": _no_attributes(table.path, len(ids)),
-        "edge": Attributes(table, others, np.arange(len(table))),
-        "graph": _no_attributes(table.path, 1),
-    }
+    attributes = {"edge": Attributes(table, others, np.arange(len(table)))}
     ptr = np.array([0, len(ids)])
     return Source(ids, pairs, directed, [Path(table.path).name], ptr, attributes)
 

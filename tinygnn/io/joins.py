@@ -1,11 +1,13 @@
 """Join a table of nodes, or of graphs, to what was read, by id."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from tinygnn.io.columns import meaning
-from tinygnn.io.source import Attributes, Source
+from tinygnn.io.schema import Attributes
+from tinygnn.io.source import Source
 from tinygnn.io.tables import NUMBER, Table, in_order
 from tinygnn.io.text import TextTable, read_table
 from tinygnn.io.writing import FilePath
@@ -25,7 +27,7 @@ def with_node_table(source: Source, path: FilePath, header: bool | None) -> Sour
     old, places = np.split(numbers, [len(source.ids)])
     if ids.dtype == object:
         _refuse_respelt(table, both[1], ids[np.setdiff1d(old, places)])
-    if len(source.ids) and len(ids) == len(source.ids) + len(np.unique(places)):
+    if len(source.ids) and len(ids) == len(source.ids) + np.count_nonzero(np.bincount(places)):
         raise ValueError(
             f"no id in column {key} of {path} is a node of {source.names[0]}, such as "
             f"{source.ids[0]}: put the ids first, or call their column id"
@@ -48,7 +50,7 @@ def with_graph_table(source: Source, path: FilePath, header: bool | None) -> Sou
             f"they are named like {source.names[0]!r}"
         )
     attributes = {**source.attributes, "graph": _joined(table, key, places, len(source.names))}
-    return Source(source.ids, source.pairs, source.directed, source.names, source.ptr, attributes)
+    return replace(source, attributes=attributes)
 
 
 def _read_by_id(path: FilePath, known: np.ndarray, header: bool | None) -> tuple[TextTable, str]:
@@ -65,7 +67,7 @@ def _read_by_id(path: FilePath, known: np.ndarray, header: bool | None) -> tuple
 
 
 def id_column(table: Table) -> str:
-    return table.find(*_IDS) or table.names[0]
+    return next(filter(None, map(table.find, _IDS)), table.names[0])
 
 
 def _joined(table: TextTable, key: str, places: np.ndarray, count: int) -> Attributes:
@@ -74,7 +76,10 @@ def _joined(table: TextTable, key: str, places: np.ndarray, count: int) -> Attri
     rows[places] = np.arange(len(places))
     names = [name for name in table.data_columns() if name != key]
     if (repeats := np.flatnonzero(rows[places] != np.arange(len(places)))).size:
-        differs = (table.codes[repeats] != table.codes[rows[places[repeats]]]).any(axis=1)
+        parsed = {name: table.parsed(name) for name in table.names}
+        cells = np.array([table.distinct(n)[1] if c is None else c for n, c in parsed.items()])
+        same = np.isclose(cells[:, repeats], cells[:, rows[places[repeats]]], 0, 0, equal_nan=True)
+        differs = ~same.all(axis=0)
         if differs.any():
             row = int(repeats[differs][0])
             raise ValueError(

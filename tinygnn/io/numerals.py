@@ -18,6 +18,20 @@ def _style(point: str, separator: str) -> re.Pattern[str]:
 _STYLES = {".": _style(".", ","), ",": _style(",", ".")}  # by their decimal mark
 
 
+def decimal_mark(rows: list[list[str]], default: str | None) -> str | None:
+    """The mark that these rows clearly use for decimals, which settles what 1.234 or 1,234 is.
+
+    If they do not tell, a `default` of None takes 1.234 for a decimal, and one of "" doubts it.
+
+    >>> decimal_mark([["1.234", "0,5"]], None), decimal_mark([["1.234", "12"]], None)
+    (',', None)
+    """
+    cells = {cell.strip(_UNITS + " ") for row in rows for cell in row if "." in cell or "," in cell}
+    fits = {"".join(mark for mark in ".," if _STYLES[mark].fullmatch(cell)) for cell in cells}
+    marks = fits & {".", ","}
+    return marks.pop() if len(marks) == 1 else default
+
+
 def numbers(table: Table, name: str) -> np.ndarray:
     """A column as float64, with NaN where it is missing.
 
@@ -33,23 +47,22 @@ def numbers(table: Table, name: str) -> np.ndarray:
 
 
 def _from_text(table: Table, name: str) -> np.ndarray:
-    """The whole column decides what a comma means, and must leave no doubt."""
+    """The whole column decides what a comma or a point means, or else the rest of the table."""
     written, codes = table.distinct(name)
     cells = written
     for unit in _UNITS:
         if all(unit in cell or cell in MISSING for cell in cells):
             cells = [cell.replace(unit, "").strip() for cell in cells]
-    has_comma = np.array(["," in cell for cell in cells], bool)
     misfits = {
-        point: np.array([c not in MISSING and not _STYLES[point].fullmatch(c) for c in cells], bool)
-        for point in (".," if has_comma.any() else ".")
+        mark: [c not in MISSING and not _STYLES[mark].fullmatch(c) for c in cells] for mark in ".,"
     }
-    point = min(misfits, key=lambda point: misfits[point].sum())
+    point = min((table.decimal or "") + ".,", key=lambda mark: sum(misfits[mark]))
     wrong, advice = misfits[point], ""
-    if has_comma.any() and not any(each.any() for each in misfits.values()):
-        wrong, advice = has_comma, ": its comma could mark decimals or thousands"
-    if wrong.any():
-        row = int(wrong[codes].argmax())
+    if not table.decimal and not any(misfits["."] + misfits[","]):
+        wrong = ["," in cell or ("." in cell and table.decimal == "") for cell in cells]
+        advice = ": its mark could be for thousands (leave it out) or decimals (add a final 0)"
+    if any(wrong):
+        row = int(np.array(wrong)[codes].argmax())
         raise ValueError(
             f"{table.where(row)}: {written[codes[row]]!r} in column {name} is not a plain "
             f"number, such as 1234.5{advice}"

@@ -1,64 +1,18 @@
-"""What a user's files say, and how their columns become a Graph."""
-
-from __future__ import annotations
+"""What a user's files say, and how it becomes a Graph."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from tinygnn.graph import Graph
 from tinygnn.io import columns
 from tinygnn.io.columns import Column
-from tinygnn.io.numerals import is_numeric, numbers
+from tinygnn.io.numerals import is_numeric
+from tinygnn.io.schema import Attributes, Schema, usual_label, usual_weight
 from tinygnn.io.tables import Table
 
-LABEL_NAMES = ("label", "labels", "class", "y", "target", "category", "sign", "rating")
 _PARTS = (("train", "training"), ("val", "valid", "validation"), ("test",))
-
-
-@dataclass(frozen=True)
-class Attributes:
-    """The columns `names` of a table. Item i is in row `rows[i]`, or in none if that is -1."""
-
-    table: Table
-    names: list[str]
-    rows: np.ndarray
-
-    def find(self, key: str | int) -> str | None:
-        """The column with this name, or else with this number from 1, if it is one of `names`."""
-        numbered = {str(j): name for j, name in enumerate(self.table.names, 1)}
-        name = self.table.find(str(key)) or numbered.get(str(key))
-        return name if name in self.names else None
-
-    def without(self, *keys: str) -> Attributes:
-        unwanted = set(map(self.find, keys))
-        return replace(self, names=[name for name in self.names if name not in unwanted])
-
-    def read(self, column: Column) -> np.ndarray:
-        values = columns.take(column.read(self.table), self.rows)
-        return values.astype(np.float32) if values.dtype.kind == "f" else values
-
-
-@dataclass(frozen=True)
-class Schema:
-    """Which column means what. A saved model keeps this, to read new files the same way."""
-
-    features: list[Column] = field(default_factory=list)
-    edge_features: list[Column] = field(default_factory=list)
-    weight: str | None = None
-    label: Column | None = None
-    level: str | None = None  # whose label it is: "node", "edge" or "graph"
-
-    @classmethod
-    def from_dict(cls, fields: dict[str, Any]) -> Schema:
-        """The inverse of `dataclasses.asdict`."""
-        lists: Any = {
-            key: [Column(**c) for c in fields[key]] for key in ("features", "edge_features")
-        }
-        label = fields["label"] and Column(**fields["label"])
-        return cls(**{**fields, **lists, "label": label})
 
 
 @dataclass(frozen=True)
@@ -74,7 +28,13 @@ class Source:
     directed: bool
     names: list[str]
     ptr: np.ndarray
-    attributes: dict[str, Attributes]
+    attributes: dict[str, Attributes] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        counts = {"node": len(self.ids), "edge": self.pairs.shape[1], "graph": len(self.names)}
+        for level in counts.keys() - self.attributes.keys():
+            nothing = Table(self.names[0], {})
+            self.attributes[level] = Attributes(nothing, [], np.full(counts[level], -1))
 
     def schema(
         self,
@@ -92,74 +52,54 @@ class Source:
             if not any(each.find(key) for each in self.attributes.values()):
                 raise ValueError(f"there is no column {key!r} to ignore")
         kept = {at: each.without("split", *ignore) for at, each in self.attributes.items()}
-        return replace(self, attributes=kept)._schema(label, label_type, weight, level)
-
-    def _schema(
-        self, label: str | int | None, label_type: str | None, weight: Any, level: str | None
-    ) -> Schema:
-        target = None
-        if level != "link":
-            level, target = self._target(label, label_type, level)
-        nodes, edges = self.attributes["node"], self.attributes["edge"]
-        weight = self._weight() if weight is None else edges.table.column(weight)
-        if target is not None and level == "node":
-            nodes = nodes.without(target.name)
-        elif target is not None and level == "edge":
-            edges = edges.without(target.name)
-            weight = None if weight == target.name else weight  # or messages carry the answer
-        elif level == "link":  # a column that is called a label is no input either
+        is_link = level == "link"
+        level, target = (None, None) if is_link else self._label(kept, label, label_type, level)
+        nodes, edges = kept["node"], kept["edge"]
+        weights = usual_weight(edges) if weight is None else edges.table.column(weight)
+        if is_link:  # a column that is called a label is no input either
             nodes = nodes.without(str(label or "label"))
+        elif target and level == "node":
+            nodes = nodes.without(target.name)
+        elif target and level == "edge":
+            edges = edges.without(target.name)
+            weights = None if weights == target.name else weights  # or messages carry the answer
         features = columns.feature_columns(nodes.table, nodes.names)
-        if target is not None and level == "node":
+        if target and level == "node":
             features = columns.without_copies(nodes.table, features, target)
-        others = [name for name in edges.names if name != weight]
-        edge_features = columns.feature_columns(edges.table, others)
-        return Schema(features, edge_features, weight, target, level if target else None)
+        others = [name for name in edges.names if name != weights]
+        return Schema(
+            features, columns.feature_columns(edges.table, others), weights, target, level
+        )
 
-    def _target(
-        self, label: str | int | None, label_type: str | None, level: str | None
+    def _label(
+        self,
+        kept: dict[str, Attributes],
+        key: str | int | None,
+        kind: str | None,
+        level: str | None,
     ) -> tuple[str | None, Column | None]:
         """The first level that has a label, and its column."""
-        levels = ["graph", "node", "edge"] if len(self.names) > 1 else ["node", "edge"]
-        for at in [level] if level else levels:
-            if name := self._label(at, label, asked=level is not None):
-                table = self.attributes[at].table
-                column = columns.label_column(table, name, label_type)
+        levels = [level] if level else ["graph", "node", "edge"][len(self.names) == 1 :]
+        if key is None and len(self.names) > 1:  # a node's label is then an input, such as its atom
+            del levels[1:]
+        for at in levels:
+            table = kept[at].table
+            if (
+                name := usual_label(at, kept[at], bool(level))
+                if key is None
+                else kept[at].find(key)
+            ):
+                column = columns.label_column(table, name, kind)
                 if at == "edge" and column.kind == "class" and is_numeric(table, name):
-                    label_type = "class"  # on an edge, -1 is a sign rather than a missing label
-                    column = columns.label_column(table, name, label_type)
-                columns.check_label(column, is_guessed=label_type is None)
+                    kind = "class"  # on an edge, -1 is a sign rather than a missing label
+                    column = columns.label_column(table, name, kind)
+                columns.check_label(column, is_guessed=kind is None)
                 return at, column
-        if label is not None:
-            known = [name for at in levels for name in self.attributes[at].names]
-            raise ValueError(f"there is no column {label!r} to predict, only: {known[:20]}")
+        if key is not None:
+            known = ", ".join([name for at in levels for name in kept[at].names][:20])
+            others = f"only {known}" if known else "nor any other: give them with --nodes FILE"
+            raise ValueError(f"there is no column {key!r} to predict, {others}")
         return None, None
-
-    def _label(self, level: str, label: str | int | None, asked: bool) -> str | None:
-        table, names = self.attributes[level].table, self.attributes[level].names
-        if label is not None:
-            return self.attributes[level].find(label)
-        if len(self.names) > 1 and level != "graph" and not asked:
-            return None  # in a set of graphs, a node's label is an input, such as its atom
-        usable = [c.name for c in columns.feature_columns(table, names) if len(c.classes) != 1]
-        usual = [name for name in LABEL_NAMES if name != "y" or not table.find("x")]  # no position
-        if named := next((n for n in map(table.find, usual) if n in usable), None):
-            return named
-        if level != "edge":
-            words = [] if table.has_header else [n for n in usable if not is_numeric(table, n)]
-            return usable[-1] if len(usable) == 1 or (words and words == usable[-1:]) else None
-        # An edge's first column is its label if it cannot be a weight: words, or signed numbers.
-        if usable and not asked and is_numeric(table, usable[0]):
-            return usable[0] if (numbers(table, usable[0]) < 0).any() else None
-        return usable[0] if usable else None
-
-    def _weight(self) -> str | None:
-        table, names = self.attributes["edge"].table, self.attributes["edge"].names
-        if table.has_header or not names or not is_numeric(table, names[0]):
-            return self.attributes["edge"].find("weight") if table.has_header else None
-        values = numbers(table, names[0])
-        are_times = (values > 1e8).all()
-        return None if are_times or (values < 0).any() else names[0]
 
     def labels(self, schema: Schema) -> np.ndarray | None:
         """One for each node, listed edge or graph. What is missing is NaN, or class -1."""
@@ -188,8 +128,7 @@ class Source:
         nodes, edges = self.attributes["node"], self.attributes["edge"]
         if not self.pairs.size:  # a graph without edges has no columns for them either
             names = [column.name for column in schema.edge_features] + [schema.weight or "weight"]
-            empty = Table(edges.table.path, dict.fromkeys(names, ()))
-            edges = replace(edges, table=empty)
+            edges = Attributes(Table(edges.table.path, dict.fromkeys(names, ())), names, edges.rows)
         weight = None
         if schema.weight is not None:
             weight = np.nan_to_num(edges.read(Column(schema.weight)), nan=1.0)

@@ -2,9 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
-from itertools import chain, count
+from collections.abc import Iterable, Mapping
+from itertools import accumulate, chain, count
 from typing import Any
 
 import numpy as np
@@ -18,70 +17,62 @@ _FLOAT = re.compile(r"-?(0|[1-9][0-9]*)(\.0|(\.[0-9]*)?[eE]\+[0-9]+)")  # 7.0 or
 
 
 class Table:
-    """Each different cell is kept once, in `words`, and `codes` (rows, columns) point there.
+    """A column keeps each different cell once, and for each row a code that points there.
 
     >>> table = Table("pets", {"id": [7, 3], "kind": ["cat", None]})
     >>> table.keys("id"), table.text("kind").tolist()
     (array([7, 3]), ['cat', ''])
     """
 
-    def __init__(self, path: FilePath, columns: Mapping[str, Sequence[Any]]) -> None:
-        self.path, self.names, self.has_header = path, list(columns), True
-        self._columns = list(columns.values())
+    has_header = True
+    decimal: str | None = None  # see `numerals.decimal_mark`
 
-    def _cells(self) -> Iterable[str]:
-        """Row after row."""
-        return ("" if c is None else str(c) for c in chain.from_iterable(zip(*self._columns)))
-
-    @cached_property
-    def _coded(self) -> tuple[np.ndarray, np.ndarray]:
-        words, codes = factorize(self._cells())
-        return words, codes.reshape(-1, max(len(self.names), 1))
-
-    @property
-    def words(self) -> np.ndarray:
-        return self._coded[0]
-
-    @property
-    def codes(self) -> np.ndarray:
-        return self._coded[1]
+    def __init__(self, path: FilePath, columns: Mapping[str, Iterable[Any]]) -> None:
+        self.path, self.names = path, list(columns)
+        self._numbers: dict[str, np.ndarray] = {}  # the columns that were read as numbers
+        self._coded = {
+            name: factorize("" if cell is None else str(cell) for cell in cells)
+            for name, cells in columns.items()
+        }
+        self._length = max((len(codes) for _, codes in self._coded.values()), default=0)
 
     def __len__(self) -> int:
-        return len(self.codes)
+        return self._length
 
     def where(self, row: int) -> str:
         """How to name a row in an error."""
         return f"{self.path}, item {row + 1}"
 
-    def find(self, *names: str) -> str | None:
-        """The first of `names` that is a column, in any letter case."""
-        known = {name.lower(): name for name in reversed(self.names)}
-        found = (name if name in self._position else known.get(name.lower()) for name in names)
-        return next(filter(None, found), None)
+    def find(self, key: str | int) -> str | None:
+        """The name of a column that is given in any letter case, or by its number from 1."""
+        if key in self._numbers or key in self._coded:
+            return str(key)
+        named = (name for name in self.names if name.lower() == str(key).lower())
+        numbered = (name for j, name in enumerate(self.names, 1) if str(j) == str(key))
+        return next(chain(named, numbered), None)
 
     def column(self, key: str | int) -> str:
-        """The name of a column that is given by name, or by its number from 1."""
-        if key in self._position:
-            return str(key)
-        numbered = {str(j): name for j, name in enumerate(self.names, 1)}
-        if name := self.find(str(key)) or numbered.get(str(key)):
+        """`find`, for a column that must be there."""
+        if name := self.find(key):
             return name
         shown = ", ".join(self.names[:12]) + ", ..." * (len(self.names) > 12)
         raise ValueError(f"{self.path} has no column {key!r}; its columns are: {shown or 'none'}")
 
-    @cached_property
-    def _position(self) -> dict[str, int]:
-        return {name: j for j, name in enumerate(self.names)}
-
     def parsed(self, name: str) -> np.ndarray | None:
         """The column as numbers, if it is known to hold nothing else."""
-        return None
+        return self._numbers.get(self.column(name))
+
+    def _cells(self, name: str) -> tuple[list[str], np.ndarray]:
+        return self._coded[name]
 
     def distinct(self, *names: str) -> tuple[list[str], np.ndarray]:
         """(the different cells of these columns, for each cell its place among them)"""
-        columns = [self._position[self.column(name)] for name in names]
-        used, places = _unique(self.codes[:, columns].T.ravel())
-        return self.words[used].tolist(), places
+        columns = [self._cells(self.column(name)) for name in names]
+        cells, places = factorize(map(str.strip, chain.from_iterable(c for c, _ in columns)))
+        starts = accumulate((len(words) for words, _ in columns), initial=0)
+        return cells, np.concatenate(
+            [places[at:][codes] for at, (_, codes) in zip(starts, columns)]
+        )
 
     def text(self, name: str) -> np.ndarray:
         cells, codes = self.distinct(name)
@@ -92,9 +83,9 @@ class Table:
 
         They are integers if all are written as such, and otherwise text.
         """
-        parsed: list[Any] = [self.parsed(name) for name in names]
-        if all(column is not None and column.dtype.kind == "i" for column in parsed):
-            ids, places = _unique(np.concatenate(parsed))
+        columns: list[Any] = [self.parsed(name) for name in names]
+        if all(column is not None and column.dtype.kind == "i" for column in columns):
+            ids, places = in_order(np.concatenate(columns))
             return ids, places.reshape(len(names), -1)
         cells, codes = self.distinct(*names)
         codes = codes.reshape(len(names), -1)
@@ -122,29 +113,25 @@ def whole(cell: str) -> str:
     return str(int(float(cell))) if is_whole else cell
 
 
-def factorize(cells: Iterable[str]) -> tuple[np.ndarray, np.ndarray]:
+def factorize(cells: Iterable[Any]) -> tuple[list[Any], np.ndarray]:
     """(the different cells in order of appearance, each cell's place among them)
 
     >>> factorize("bab")
-    (array(['b', 'a'], dtype=object), array([0, 1, 0], dtype=int32))
+    (['b', 'a'], array([0, 1, 0]))
     """
-    place: dict[str, int] = defaultdict(count().__next__)
-    codes = np.fromiter(map(place.__getitem__, cells), np.int32)
-    return np.array(list(place), object), codes
+    place: dict[Any, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(place.__getitem__, cells), np.int64)
+    return list(place), codes
 
 
 def in_order(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """`np.unique(keys, return_inverse=True)`, for integers or text, but faster."""
-    if keys.dtype.kind == "i":
-        return _unique(keys)
-    words, codes = factorize(keys.tolist())
-    order = np.array(sorted(range(len(words)), key=words.tolist().__getitem__), int)
-    return words[order], np.argsort(order)[codes]
-
-
-def _unique(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`np.unique(keys, return_inverse=True)`, but faster for text and for small integers."""
+    if keys.dtype == object:
+        words, codes = factorize(keys.tolist())
+        order = np.array(sorted(range(len(words)), key=words.__getitem__), int)
+        return np.array(words, object)[order], np.argsort(order)[codes]
     if not keys.size or keys.min() < 0 or keys.max() >= 8 * len(keys):
         return np.unique(keys, return_inverse=True)
-    present = np.zeros(keys.max() + 1, bool)  # small numbers need no sorting
+    present = np.zeros(keys.max() + 1, bool)
     present[keys] = True
     return np.flatnonzero(present), (np.cumsum(present) - 1)[keys]

@@ -1,0 +1,118 @@
+"""Formats in which each node and edge carries named attributes: GraphML, GEXF, GML."""
+
+import gzip
+import zlib
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+
+from tinygnn.io.columns import natural_order
+from tinygnn.io.schema import Attributes
+from tinygnn.io.source import Source
+from tinygnn.io.tables import Table, factorize
+from tinygnn.io.text import read_text
+
+MAX_BYTES = 2**27
+_BOOKKEEPING = {
+    "node": (),
+    "edge": ("id", "key", "networkx_key"),
+    "graph": ("name", "mode", "id", "Creator", "comment"),
+}
+
+# Whether it is directed; the nodes, senders and receivers; at each level, a dict for each item.
+_Parsed = tuple[bool, list[Any], list[Any], list[Any], dict[str, list[dict[str, Any]]]]
+
+
+def read_markup(path: Path, ending: str, directed: bool) -> Source:
+    """Any other `ending` is for the lines "u v {...}" of `networkx.write_edgelist`."""
+    if path.stat().st_size > MAX_BYTES:
+        raise ValueError(f"{path} is over {MAX_BYTES:,} bytes: use a plain edge list")
+    try:
+        parsed = _graphml(path) if ending == ".graphml" else _networkx(path, ending, directed)
+    except (SyntaxError, ValueError, TypeError, LookupError, EOFError, zlib.error) as error:
+        raise ValueError(f"cannot read {path}: {error}") from None
+    directed, nodes, senders, receivers, items = parsed
+    ids, numbers = factorize(nodes + senders + receivers)  # an edge may name an undeclared node
+    if len(set(nodes)) < len(nodes):
+        raise ValueError(f"cannot read {path}: two nodes have the same id")
+    items["node"] += [{}] * (len(ids) - len(nodes))
+
+    attributes = {}
+    for level, dicts in items.items():
+        names = set().union(*dicts).difference(_BOOKKEEPING[level])
+        if level == "node" and all(str(d.get("label")) == str(v) for v, d in zip(ids, dicts)):
+            names.discard("label")  # it only repeats the id
+        columns = {name: [d.get(name) for d in dicts] for name in sorted(names, key=natural_order)}
+        attributes[level] = Attributes(Table(path, columns), list(columns), np.arange(len(dicts)))
+    keys, pairs = Table(path, {"id": ids}).keys("id"), numbers[len(nodes) :].reshape(2, -1)
+    return Source(keys, pairs, directed, [path.name], np.array([0, len(ids)]), attributes)
+
+
+def _graphml(path: Path) -> _Parsed:
+    """NetworkX reads this too, but takes six times as long to build its dicts of dicts."""
+    with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
+        root = ElementTree.parse(file).getroot()
+    prefix = root.tag.removesuffix("graphml")  # the namespace, if there is one
+    graphs = root.findall(f"{prefix}graph")
+    if len(graphs) != 1 or next(root.iter(f"{prefix}hyperedge"), None) is not None:
+        raise ValueError("it should hold one graph, without hyperedges")
+    nodes, edges = list(root.iter(f"{prefix}node")), list(root.iter(f"{prefix}edge"))
+    directed = graphs[0].get("edgedefault") == "directed"
+    if {edge.get("directed") for edge in edges} - {None, str(directed).lower()}:
+        raise ValueError("it mixes directed and undirected edges")
+
+    def attributes(elements: list[ElementTree.Element], level: str) -> list[dict[str, Any]]:
+        names, defaults = {}, {}
+        for key in root.findall(f"{prefix}key[@attr.name]"):  # one without a name is for drawing
+            names[key.get("id")] = name = key.attrib["attr.name"]
+            if key.get("for", "all") in (level, "all") and len(key):
+                defaults[name] = key.findtext(f"{prefix}default")
+        return [
+            defaults | {names[k]: data.text for data in each if (k := data.get("key")) in names}
+            if len(each)
+            else defaults
+            for each in elements
+        ]
+
+    ids = [node.get("id") for node in nodes]
+    senders, receivers = ([edge.get(end) for edge in edges] for end in ("source", "target"))
+    levels = {"node": nodes, "edge": edges, "graph": graphs}
+    return directed, ids, senders, receivers, {at: attributes(levels[at], at) for at in levels}
+
+
+def _networkx(path: Path, ending: str, directed: bool) -> _Parsed:
+    import networkx as nx
+
+    try:
+        if ending == ".gexf":
+            network = nx.read_gexf(path)
+        elif ending == ".gml":
+            network = nx.parse_gml(read_text(path), label=None)
+            names = nx.get_node_attributes(network, "label")
+            if len(set(names.values())) == len(network):
+                network = nx.relabel_nodes(network, names)
+        else:
+            kind = nx.MultiDiGraph if directed else nx.MultiGraph
+            network = nx.parse_edgelist(read_text(path).split("\n"), create_using=kind)
+    except nx.NetworkXError as error:
+        raise ValueError(error) from None
+    edges = list(network.edges(data=True))
+    items = {
+        "node": [_flat(data) for _, data in network.nodes(data=True)],
+        "edge": [_flat(data) for _, _, data in edges],
+        "graph": [_flat(network.graph)],
+    }
+    return network.is_directed(), list(network), [e[0] for e in edges], [e[1] for e in edges], items
+
+
+def _flat(data: dict[str, Any]) -> dict[str, Any]:
+    """Attributes with lists spread over columns, and without dicts, which are for drawing."""
+    flat: dict[str, Any] = {}
+    for name, value in data.items():
+        if isinstance(value, list):
+            flat |= {f"{name}.{i}": item for i, item in enumerate(value)}
+        elif not isinstance(value, dict):
+            flat[name] = value
+    return flat

@@ -1,0 +1,85 @@
+"""Which column is the label, which the weight, and which are features."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from tinygnn.io import columns
+from tinygnn.io.columns import Column
+from tinygnn.io.numerals import is_numeric, numbers
+from tinygnn.io.tables import Table
+
+LABEL_NAMES = ("label", "labels", "class", "y", "target", "category", "sign", "rating")
+
+
+@dataclass(frozen=True)
+class Attributes:
+    """The columns `names` of a table. Item i is in row `rows[i]`, or in none if that is -1."""
+
+    table: Table
+    names: list[str]
+    rows: np.ndarray
+
+    def find(self, key: str | int) -> str | None:
+        """The column with this name, or else with this number from 1, if it is one of `names`."""
+        name = self.table.find(key)
+        return name if name in self.names else None
+
+    def without(self, *keys: str) -> Attributes:
+        unwanted = set(map(self.find, keys))
+        return replace(self, names=[name for name in self.names if name not in unwanted])
+
+    def read(self, column: Column) -> np.ndarray:
+        values = columns.take(column.read(self.table), self.rows)
+        return values.astype(np.float32) if values.dtype.kind == "f" else values
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Which column means what. A saved model keeps this, to read new files the same way."""
+
+    features: list[Column] = field(default_factory=list)
+    edge_features: list[Column] = field(default_factory=list)
+    weight: str | None = None
+    label: Column | None = None
+    level: str | None = None  # whose label it is: "node", "edge" or "graph"
+
+    @classmethod
+    def from_dict(cls, fields: dict[str, Any]) -> Schema:
+        """The inverse of `dataclasses.asdict`."""
+        lists: Any = {
+            key: [Column(**c) for c in fields[key]] for key in ("features", "edge_features")
+        }
+        label = fields["label"] and Column(**fields["label"])
+        return cls(**{**fields, **lists, "label": label})
+
+
+def usual_label(level: str, each: Attributes, is_asked: bool) -> str | None:
+    """The column that is the label if none is named. `is_asked`: the user expects one here."""
+    table = each.table
+    usable = [c.name for c in columns.feature_columns(table, each.names) if len(c.classes) != 1]
+    usual = [name for name in LABEL_NAMES if name != "y" or not table.find("x")]  # no position
+    if named := next((name for name in map(table.find, usual) if name in usable), None):
+        return named
+    if not usable:
+        return None
+    if level != "edge":
+        words = [] if table.has_header else [n for n in usable if not is_numeric(table, n)]
+        return usable[-1] if len(usable) == 1 or words == usable[-1:] else None
+    # An edge's first column is its label if it cannot be a weight: words, or signed numbers.
+    first = usable[0]
+    is_label = is_asked or not is_numeric(table, first) or (numbers(table, first) < 0).any()
+    return first if is_label else None
+
+
+def usual_weight(edges: Attributes) -> str | None:
+    """The column "weight", or without a header the third, unless it holds times or signs."""
+    if edges.table.has_header:
+        return edges.find("weight")
+    if not edges.names or not is_numeric(edges.table, edges.names[0]):
+        return None
+    values = numbers(edges.table, edges.names[0])
+    return None if (values > 1e8).all() or (values < 0).any() else edges.names[0]
