@@ -10,6 +10,7 @@ from hypothesis.extra.numpy import mutually_broadcastable_shapes
 from scipy.sparse import random_array
 
 import tinygnn as tg
+from tinygnn import optim
 from tinygnn.autograd import GradcheckError, record
 from tinygnn.nn import functional as F
 
@@ -180,3 +181,21 @@ def test_sparse_dropout_stays_sparse_and_leaves_its_input():
     y = F.dropout(x, 0.5).toarray()
     assert ((y == 0) | (y == 2 * before)).all() and 150 < np.count_nonzero(y) < 250
     np.testing.assert_array_equal(x.toarray(), before)
+
+
+@pytest.mark.parametrize("make", [np.array, list])
+def test_a_mask_may_be_reused_before_backward(make):
+    x, mask = tg.Tensor([1.0, 2.0, 3.0], requires_grad=True), make([True, False, False])
+    y = x[mask]
+    mask[:] = [False, False, True]
+    y.sum().backward()
+    assert x.grad.tolist() == [1, 0, 0]
+
+
+def test_backward_after_a_step_is_refused():
+    w = tg.Tensor([3.0], requires_grad=True)
+    loss = w * w
+    loss.backward(retain_graph=True)
+    optim.SGD([w], lr=0.25).step()
+    with pytest.raises(RuntimeError, match="has changed since"):
+        loss.backward()

@@ -10,6 +10,7 @@ from strategies import AWKWARD, graphs, relabelled, seeds
 import tinygnn as tg
 from tinygnn import nn
 from tinygnn.nn.gcn import gcn_norm
+from tinygnn.sampling import NeighbourSampler
 
 LAYERS = {
     "gcn": lambda: nn.GCNConv(3, 2),
@@ -157,3 +158,9 @@ def test_an_edge_that_is_off_cannot_drown_the_attention_of_the_others():
     for loud in 5, 95, 500:
         attention = nn.edge_softmax(graph, np.array([0, 0, loud], "f4")).data
         assert np.isfinite(attention).all() and np.allclose(attention[:2], 0.5)
+
+
+def test_gcn_on_a_sample_refuses_weights_that_the_whole_graph_lacks():
+    sample = NeighbourSampler(tg.Graph.from_edges([(0, 1)]), [-1]).sample([0, 1]).graph
+    with pytest.raises(ValueError, match="before sampling"):
+        nn.GCNConv(1, 1)(np.ones((2, 1)), sample, np.full(2, 9.0))

@@ -97,7 +97,7 @@ def test_softmax(graph, seed, block, scale):
 
 
 @given(st.tuples(*[st.integers(0, 9)] * 3), block_sizes, seeds)
-def test_dense_helpers_equal_numpy(sizes, block, seed):
+def test_dense_helper_equal_numpy(sizes, block, seed):
     rng, (rows, inner, columns) = np.random.default_rng(seed), sizes
     a, b = rng.normal(size=(rows, inner)), rng.normal(size=(inner, columns))
     with blocks_of(max(block, 8)):
@@ -135,7 +135,7 @@ def test_same_bits_with_any_thread_count(layer):
 def test_works_where_threads_cannot_start():
     expected = gradients("gcn")
     refuse = mock.patch.object(threading.Thread, "start", side_effect=RuntimeError("no threads"))
-    fresh_pool = mock.patch.object(threads, "_helpers", threads._helpers.__wrapped__)
+    fresh_pool = mock.patch.object(threads, "_helper", threads._helper.__wrapped__)
     with thread_count(2), refuse as start, fresh_pool:
         np.testing.assert_array_equal(gradients("gcn"), expected)
     assert start.called

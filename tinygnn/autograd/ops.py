@@ -1,5 +1,6 @@
 """Arithmetic, products and reductions, each with its derivative.
 
+dx is the derivative of the loss by x. A rule gets that of the op's output as `grad`.
 `rowwise(f, a, b)` means `f(a, b)` and `sparse.matmul(a, b)` means `a @ b`, on all cores.
 """
 

@@ -1,6 +1,7 @@
 """Ops that move numbers without changing them. Each gradient moves them back."""
 
 from collections.abc import Sequence
+from copy import copy
 from itertools import pairwise
 from typing import Any
 
@@ -30,7 +31,9 @@ def index(x: Tensor, key: Any) -> Tensor:
     [2.0, 0.0, 1.0]
     """
     shape, size = x.shape, x.data.size
-    parts = key if isinstance(key, tuple) else (key,)
+    # Copies, since the caller may reuse a mask or a list before the backward pass reads it.
+    parts = tuple(map(copy, key if isinstance(key, tuple) else (key,)))
+    key = parts if isinstance(key, tuple) else parts[0]
     only_slices = all(p is None or p is ... or isinstance(p, slice | int) for p in parts)
     rows = _picked_rows(parts, shape)
 

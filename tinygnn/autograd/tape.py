@@ -42,7 +42,7 @@ class Node:
     A node does not hold the tensor's value, so a value lives only while some rule needs it.
     """
 
-    __slots__ = ("dtype", "grad", "inputs", "keeps_grad", "shape", "time")
+    __slots__ = ("changed", "dtype", "grad", "inputs", "keeps_grad", "shape", "time")
 
     def __init__(self, value: np.ndarray, inputs: list[tuple[Node, Rule]]) -> None:
         self.shape, self.dtype = value.shape, value.dtype
@@ -50,13 +50,10 @@ class Node:
         self.keeps_grad = not inputs  # leaves, such as parameters
         self.grad: np.ndarray | None = None
         self.time = next(_clock)
+        self.changed = self.time  # when the value was last overwritten, as by an optimiser
 
-
-def op_name(rule: Rule) -> str:
-    """The name of the function in which a rule was written."""
-    scopes = getattr(rule, "__qualname__", "op").split(".<locals>.")
-    is_ours = str(getattr(rule, "__module__", "")).startswith("tinygnn.")  # never nested
-    return (scopes if is_ours else scopes[-2:])[0].split(".")[-1]
+    def mark_changed(self) -> None:
+        self.changed = next(_clock)
 
 
 def backward(
@@ -81,7 +78,12 @@ def backward(
             node.grad = np.array(grad if node.grad is None else node.grad + grad)
         yield node, grad
         for parent, rule in node.inputs:
-            part = _fit(np.asarray(rule(grad)), parent, rule)
+            if parent.changed > node.time:
+                raise RuntimeError(
+                    "a parameter has changed since this computation used it, so the gradient "
+                    "would be wrong: call backward() before step(), or run the forward pass again"
+                )
+            part = _unbroadcast(np.asarray(rule(grad)), parent, rule)
             announce("rule", rule, part)
             if parent in grads:
                 grads[parent] = rowwise(np.add, grads[parent], part)
@@ -92,8 +94,8 @@ def backward(
             node.inputs = None
 
 
-def _fit(grad: np.ndarray, node: Node, rule: Rule) -> np.ndarray:
-    """Undo broadcasting: an input that was used many times gets the sum over those uses."""
+def _unbroadcast(grad: np.ndarray, node: Node, rule: Rule) -> np.ndarray:
+    """An input that broadcasting used many times gets the sum over those uses."""
     if grad.shape != node.shape:
         extra = grad.ndim - len(node.shape)
         if extra < 0 or any(n not in (1, m) for n, m in zip(node.shape, grad.shape[extra:])):
@@ -107,3 +109,10 @@ def _fit(grad: np.ndarray, node: Node, rule: Rule) -> np.ndarray:
             if size != grad.shape[axis]:
                 grad = column_sum(grad)[None] if axis == 0 else grad.sum(axis, keepdims=True)
     return grad.astype(node.dtype, copy=False)
+
+
+def op_name(rule: Rule) -> str:
+    """The name of the function in which a rule was written."""
+    scopes = getattr(rule, "__qualname__", "op").split(".<locals>.")
+    is_ours = str(getattr(rule, "__module__", "")).startswith("tinygnn.")  # never nested
+    return (scopes if is_ours else scopes[-2:])[0].split(".")[-1]

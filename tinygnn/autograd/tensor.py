@@ -108,6 +108,13 @@ class Tensor:
         """The same numbers as a constant: no gradient flows through the result."""
         return Tensor(self.data)
 
+    def copy_(self, values: TensorLike) -> Tensor:
+        """Overwrite the numbers, off the tape. What used the old ones can no longer go backward."""
+        self.data[...] = values.data if isinstance(values, Tensor) else values
+        if self.node is not None:
+            self.node.mark_changed()
+        return self
+
     def _recorded(self) -> tape.Node:
         if self.node is None:
             raise RuntimeError(
@@ -239,8 +246,7 @@ class Tensor:
                 "this would overwrite a tensor that is being trained: update it inside "
                 "`with no_grad():`, or write h = h + ... to compute with it"
             )
-        self.data[...] = result.data
-        return self
+        return self.copy_(result.data)
 
     def __neg__(self) -> Tensor:
         return self * -1

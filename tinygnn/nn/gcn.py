@@ -85,10 +85,15 @@ def gcn_norm(
         if w.shape != (graph.num_edges,):
             raise ValueError(f"edge_weight must have shape ({graph.num_edges},), not {w.shape}")
         if origin is not None:
-            w = F.cat([w, np.array([loop_weight], dtype)])[origin]
+            w = F.cat([w, np.array([loop_weight], dtype)])[origin]  # origin E is a new loop
         if not normalize:
             return w
         if isinstance(graph, Part):  # a sample of a graph cuts its degrees short
+            if edge_weight is not None:
+                raise ValueError(
+                    "on a sample, GCN normalises by the degrees in the whole graph, which a passed "
+                    "edge_weight does not give: set the weights on the whole graph before sampling"
+                )
             degree = Tensor(graph.degree_in_whole(loop_weight).astype(dtype))
         else:
             degree = aggregate(looped, w)
@@ -98,7 +103,7 @@ def gcn_norm(
                 "cannot normalise by a negative degree: use weights >= 0, or normalize=False"
             )
         power = -1 if normalize == "mean" else -0.5
-        scale = (degree + (degree <= 0)) ** power * (degree > 0)  # 0, not infinity, for degree 0
+        scale = F.where(degree > 0, degree, 1) ** power * (degree > 0)  # 0 if it has no edges
         a = w * target(looped, scale)
         return a if normalize == "mean" else a * source(looped, scale)
 

@@ -75,6 +75,8 @@ def propagate(
 def edge_softmax(graph: Graph, scores: TensorLike) -> Tensor:
     """Attention: scores (E, ...) become positive and sum to 1 over the edges into each node.
 
+    On a graph with gates, it is gate * attention that sums to 1.
+
     >>> edge_softmax(Graph([[1, 2, 0], [0, 0, 1]]), [3, 3, -8])
     Tensor([0.5, 0.5, 1. ])
     """

@@ -82,7 +82,7 @@ class Optimizer:
 
             at = 0
             for p in params:
-                p.data[...] = value[at : at + p.data.size].reshape(p.data.shape)
+                p.copy_(value[at : at + p.data.size].reshape(p.data.shape))
                 at += p.data.size
 
     def _move(

@@ -77,9 +77,9 @@ class Adam(Optimizer):
         mean *= beta1
         mean += (1 - beta1) * grad
         square *= beta2
-        square += (1 - beta2) * np.square(grad, out=grad)
-        root = (1 - beta2**t) ** 0.5  # the corrections are applied to numbers, not to the arrays
-        return lr * root / (1 - beta1**t) * mean / (np.sqrt(square, out=grad) + root * group["eps"])
+        square += (1 - beta2) * grad**2
+        size = np.sqrt(square / (1 - beta2**t))
+        return lr / (1 - beta1**t) * mean / (size + group["eps"])
 
 
 class AdamW(Adam):

@@ -36,7 +36,9 @@ class Band:
 
     def matrix(self, weight: np.ndarray | None, dtype: np.dtype) -> coo_array:
         """These rows with the edges' weights as entries. weight is (edges,) or (edges, heads)."""
-        if (kept := self.constant) and kept[0] is weight and kept[1].dtype == dtype:
+        # Keep what every step asks for: GCN's coefficients, and ones if they take little memory.
+        keep = len(self.patterns[1].data) <= KEPT_ONES if weight is None else _is_frozen(weight)
+        if keep and (kept := self.constant) and kept[0] is weight and kept[1].dtype == dtype:
             return kept[1]
         heads = 1 if weight is None or weight.ndim == 1 else weight.shape[1]
         matrix = copy.copy(self.pattern(heads))  # a new array would check every index again
@@ -50,8 +52,7 @@ class Band:
             left = np.flatnonzero(nonzero)
             matrix.data = matrix.data.take(left)
             matrix.coords = tuple(index.take(left) for index in matrix.coords)
-        # Keep what every step asks for: GCN's coefficients, and ones if they take little memory.
-        if len(matrix.data) <= KEPT_ONES if weight is None else _is_frozen(weight):
+        if keep:
             self.constant = weight, matrix
         return matrix
 

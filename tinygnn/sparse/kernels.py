@@ -14,7 +14,7 @@ from tinygnn.sparse.threads import BLOCK, for_blocks, in_parallel, serial_blas
 
 
 def neighbour_sum(edges: Edges, x: np.ndarray, weight: np.ndarray | None = None) -> np.ndarray:
-    """out[v] = sum over e of weight[e] * x[u]: the product of a sparse matrix with x.
+    """out[v] = sum over e of weight[e] * x[u]. That is A @ x, where A[v, u] = weight[e].
 
     x is (senders, ...) and weight (edges,). With heads, x is (senders, heads, ...) and weight
     (edges, heads). The result has the dtype of x.
@@ -34,17 +34,19 @@ def neighbour_sum(edges: Edges, x: np.ndarray, weight: np.ndarray | None = None)
     def product(band: Band) -> np.ndarray:
         return (band.matrix(weight, x.dtype) @ rows).reshape(band.shape[0], *x.shape[1:])
 
-    def fill(band: Band) -> None:
-        out[band.rows] = product(band)
+    return _in_pieces(edges, product, x)
 
+
+def _in_pieces(edges: Edges, product: Callable[[Band], np.ndarray], x: np.ndarray) -> np.ndarray:
+    """`product(edges.whole)`, shared between threads if it is large."""
     width, receivers = row_size(x), edges.num_receivers
-    if len(edges) * width <= 8 * BLOCK:  # too little work to share
+    if len(edges) * width <= 8 * BLOCK:
         return product(edges.whole)
     if receivers * width <= BAND and len(edges) > 4 * receivers:  # a second output costs little
         first, second = in_parallel(product, edges.halves)
         return np.add(first, second, out=first)
     out = np.empty((receivers, *x.shape[1:]), x.dtype)
-    in_parallel(fill, edges.bands(width))
+    in_parallel(lambda band: np.copyto(out[band.rows], product(band)), edges.bands(width))
     return out
 
 
@@ -110,20 +112,24 @@ def neighbour_max_gradient(
     x, grad = np.ascontiguousarray(x), np.ascontiguousarray(grad)
 
     def share_of_each_winner(nodes: np.ndarray, senders: np.ndarray) -> np.ndarray:
-        won = x.take(senders, 0) == out.take(nodes, 0)
-        won[np.arange(len(won))[:, None] >= edges.degree[nodes]] = False  # a table's repeats
+        won = _without_repeats(x.take(senders, 0) == out.take(nodes, 0), edges.degree[nodes])
         winners = won.view(np.uint8).sum(axis=0, dtype=np.min_scalar_type(len(won)))
         return grad.take(nodes, 0) / winners.astype(grad.dtype).clip(1, np.inf)
 
     def winnings(nodes: np.ndarray, receivers: np.ndarray) -> np.ndarray:
         won = out.take(receivers, 0) == x.take(nodes, 0)
-        won[np.arange(len(won))[:, None] >= edges.reversed.degree[nodes]] = False
         shares = share.take(receivers, 0)
-        shares *= won
+        shares *= _without_repeats(won, edges.reversed.degree[nodes])
         return shares.sum(axis=0)
 
-    share = _by_degree(edges, grad, share_of_each_winner)
-    return _by_degree(edges.reversed, grad, winnings)
+    share = _by_degree(edges, grad, share_of_each_winner)  # each receiver divides its gradient
+    return _by_degree(edges.reversed, grad, winnings)  # and each sender collects its shares
+
+
+def _without_repeats(won: np.ndarray, degree: np.ndarray) -> np.ndarray:
+    """The entries that only fill up a table of `Edges.by_degree` win nothing."""
+    won[np.arange(len(won))[:, None] >= degree] = False
+    return won
 
 
 def exp_is_safe(scores: np.ndarray) -> bool:

@@ -43,23 +43,22 @@ def set_num_threads(count: int) -> None:
 
 
 @cache
-def _helpers(process_id: int, count: int) -> list[SimpleQueue[Callable[[], None]]]:
-    """The inboxes of `count` threads. Each process has its own, because a fork inherits none.
+def _helper(process_id: int, number: int) -> SimpleQueue[Callable[[], None]] | None:
+    """The inbox of one helper thread. Each process has its own, because a fork inherits none.
 
     A round trip through a ThreadPoolExecutor takes half as long again, and a step makes dozens.
     """
+    inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
 
-    def serve(inbox: SimpleQueue[Callable[[], None]]) -> None:
+    def serve() -> None:
         while True:
             inbox.get()()
 
-    inboxes = []
-    with suppress(RuntimeError):  # threads cannot start, as in a browser
-        for _ in range(count):
-            inbox: SimpleQueue[Callable[[], None]] = SimpleQueue()
-            threading.Thread(target=serve, args=[inbox], daemon=True).start()
-            inboxes.append(inbox)
-    return inboxes
+    try:
+        threading.Thread(target=serve, daemon=True).start()
+    except RuntimeError:  # threads cannot start, as in a browser
+        return None
+    return inbox
 
 
 def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
@@ -68,7 +67,8 @@ def in_parallel(job: Callable[[Item], Result], items: Sequence[Item]) -> list[Re
     >>> in_parallel(abs, [-1, 2, -3])
     [1, 2, 3]
     """
-    inboxes = _helpers(os.getpid(), _threads - 1)[: len(items) - 1] if len(items) > 1 else []
+    wanted = range(1, min(_threads, len(items)))
+    inboxes = [inbox for number in wanted if (inbox := _helper(os.getpid(), number))]
     if not inboxes:
         return [job(item) for item in items]
     waiting = deque(enumerate(items))
