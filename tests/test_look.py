@@ -41,10 +41,10 @@ def test_figures_of_several_drawings_stay_inside_the_ax_that_they_return():
 def test_any_graph_is_drawn_with_any_kind_of_class(graph, kinds):
     classes = np.resize(list(kinds), graph.num_nodes)
     ax = viz.draw_graph(graph, classes, classes, highlight=graph.in_degree == 0)
-    *clouds, rings = (
-        len(dots.get_offsets()) for dots in ax.collections if hasattr(dots, "set_sizes")
-    )
-    assert (len(clouds), sum(clouds)) == (min(3, graph.num_nodes), graph.num_nodes)
+    *clouds, ringed = (dots for dots in ax.collections if hasattr(dots, "set_sizes"))
+    looks = [(i, *colour) for i, dots in enumerate(clouds) for colour in dots.get_facecolors()]
+    assert (len(set(looks)), len(looks)) == (min(3, graph.num_nodes), graph.num_nodes)
+    rings = len(ringed.get_offsets())
     assert rings == np.sum(graph.in_degree == 0)
 
 

@@ -60,11 +60,17 @@ def our_graphs(graphs):
 
 
 def ours(function):
-    """A set is one batch. Each call gets a new Graph, so that nothing cached is reused."""
+    """A set is one batch. Its cache is emptied for each call, so that every index is built anew."""
 
     def prepare(graphs):
         g = tg.batch(our_graphs(graphs))
-        return lambda: function(tg.Graph(g.edge_index, g.num_nodes, g.x, ptr=g.ptr))
+        g = tg.Graph(g.edge_index, g.num_nodes, g.x, ptr=g.ptr)
+
+        def call():
+            g._cache.clear()
+            return function(g)
+
+        return call
 
     return prepare
 

@@ -10,7 +10,7 @@ MAX_NODES = 2**31 - 1  # so that a pair of nodes, u * N + v, fits one 64-bit key
 
 
 def edges(edge_index: ArrayLike, num_nodes: int | None, x: Any) -> tuple[np.ndarray, int]:
-    """A copy of the edges, and the number of nodes: as given, or else as x or the edges need."""
+    """The edges, and the number of nodes: as given, or else as x or the edges need."""
     index = np.asarray(edge_index)
     if index.size == 0:
         index = np.empty((2, 0), np.int64)
@@ -40,7 +40,8 @@ def edges(edge_index: ArrayLike, num_nodes: int | None, x: Any) -> tuple[np.ndar
             f"a graph has 0 to {MAX_NODES:,} nodes, not {n:,}: number them 0, 1, 2, ... and "
             "keep your own ids in node_ids"
         )
-    return np.array(index, np.int64, order="C"), n
+    can_change = index.flags.writeable or not index.flags.owndata  # then the graph needs a copy
+    return np.array(index, np.int64, order="C", copy=can_change or None), n
 
 
 def rows(name: str, value: Any, count: int, each: str) -> Any:

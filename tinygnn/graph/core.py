@@ -11,6 +11,7 @@ from scipy.sparse import coo_array, csr_array, issparse
 
 from tinygnn.graph import checks, convert
 from tinygnn.sparse import Edges
+from tinygnn.sparse.indexing import sort
 
 Derived = TypeVar("Derived")
 
@@ -171,11 +172,13 @@ class Graph:
         """Whether every edge has a reverse of its own, with the same weight."""
 
         def listed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-            keys = first * self.num_nodes + second
+            """The edges on which `first` is the lower end, sorted."""
+            edges = np.flatnonzero(first < second)
+            keys = (first * self.num_nodes + second).take(edges)
             if self.edge_weight is None:
-                return np.sort(keys)
-            order = np.lexsort((self.edge_weight, keys))
-            return np.stack([keys[order], (self.edge_weight[order] + np.float64(0)).view(np.int64)])
+                return sort(keys)
+            weight = self.edge_weight.take(edges) + np.float64(0)  # which turns -0 into 0
+            return np.stack([keys, weight.view(np.int64)]).take(np.lexsort((weight, keys)), axis=1)
 
         u, v = self.edge_index
         return self.cached("undirected", lambda: np.array_equal(listed(u, v), listed(v, u)))
@@ -202,7 +205,7 @@ class Graph:
         back = np.flatnonzero(graph.senders != graph.receivers)
         return graph.replace(
             edge_index=np.hstack([graph.edge_index, graph.edge_index.take(back, axis=1)[::-1]]),
-            **graph._edge_fields(np.concatenate([np.arange(graph.num_edges), back])),
+            **graph.edge_fields(np.concatenate([np.arange(graph.num_edges), back])),
         )
 
     def select_edges(self, which: Any) -> Graph:
@@ -212,9 +215,10 @@ class Graph:
         elif which.dtype == bool:
             which = np.flatnonzero(checks.rows("the mask", which, self.num_edges, "edge"))
         index = self.edge_index.take(which, axis=1)  # several times as fast as [:, which]
-        return self.replace(edge_index=index, **self._edge_fields(which))
+        return self.replace(edge_index=frozen(index), **self.edge_fields(which))
 
-    def _edge_fields(self, which: np.ndarray) -> dict[str, Any]:
+    def edge_fields(self, which: np.ndarray) -> dict[str, Any]:
+        """The weights, features and gates of these edges, as arguments for a new Graph."""
         fields = {name: getattr(self, name) for name in ("edge_weight", "edge_attr", "edge_gate")}
         return {name: value[which] for name, value in fields.items() if value is not None}
 

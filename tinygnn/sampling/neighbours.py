@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from tinygnn.graph import Graph
 from tinygnn.randomness import Seed, generator
 from tinygnn.sampling.samples import Sample, Sampler
+from tinygnn.sparse import Edges
 from tinygnn.sparse.indexing import spans
 from tinygnn.transforms.subgraphs import node_numbers
 
@@ -36,31 +37,39 @@ class NeighbourSampler(Sampler):
     def sample(self, seeds: ArrayLike, rng: Seed = None) -> Sample:
         graph, rng = self.graph, generator(rng)
         frontier = node_numbers(graph, seeds)
-        number = np.zeros(graph.num_nodes, np.int32)  # in the sample, from 1; 0 if not yet in it
-        number[frontier] = np.arange(1, len(frontier) + 1)
-        nodes, edges, edge_index, hops = [frontier], [], [], [(len(frontier), 0)]
+        nodes, edges, senders, receivers, hops = [frontier], [], [], [], [(len(frontier), 0)]
         for fanout in self.fanouts:
             n, e = hops[-1]
-            degree = graph.in_degree.take(frontier)
-            count = degree if fanout < 0 else np.minimum(degree, fanout)
-            first = graph.edges.start.take(frontier)
-            places = spans(first, count)
-            if (over := np.flatnonzero(degree > count)).size:
-                slots = (count.cumsum() - count).take(over) + np.arange(fanout)[:, None]
-                places[slots] = first.take(over) + choose(degree.take(over), fanout, rng)
-            edges.append(graph.edges.order.take(places))
-            senders = graph.senders.take(edges[-1])
-            receivers = np.arange(n - len(frontier), n).repeat(count)
+            drawn, drawer = _draw(graph.edges, frontier, fanout, rng)
+            edges.append(drawn)
+            senders.append(graph.senders.take(drawn))
+            receivers.append(drawer + (n - len(frontier)))
 
-            # Each new sender writes its place into `number`; of its repeats, only one is read back.
-            new = senders.compress(number.take(senders) == 0)
-            number[new] = place = np.arange(len(new), dtype=np.int32)
-            frontier = new.compress(number.take(new) == place)
-            number[frontier] = np.arange(n + 1, n + len(frontier) + 1, dtype=np.int32)
+            is_new = np.zeros(graph.num_nodes, bool)
+            is_new[senders[-1]] = True
+            is_new[np.concatenate(nodes)] = False
+            frontier = np.flatnonzero(is_new)  # sorted, so that memory is read front to back
             nodes.append(frontier)
-            edge_index.append(np.stack([number.take(senders) - 1, receivers]))
-            hops.append((n + len(frontier), e + len(senders)))
-        return Sample(graph, np.hstack(nodes), np.hstack(edges), np.hstack(edge_index), hops)
+            hops.append((n + len(frontier), e + len(drawn)))
+
+        everyone, number = np.concatenate(nodes), np.empty(graph.num_nodes, np.int32)
+        number[everyone] = np.arange(len(everyone))
+        edge_index = np.concatenate([*map(number.take, senders), *receivers]).reshape(2, -1)
+        return Sample(graph, everyone, np.concatenate(edges), edge_index, hops)
+
+
+def _draw(
+    edges: Edges, nodes: np.ndarray, fanout: int, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray]:
+    """Up to `fanout` edges into each node, and for each the place of its receiver in `nodes`."""
+    first, degree = edges.start.take(nodes), edges.degree.take(nodes)
+    must_choose = (degree > fanout) & (fanout > 0)
+    few, many = np.flatnonzero(~must_choose), np.flatnonzero(must_choose)
+    places, receivers = spans(first[few], degree[few]), few.repeat(degree[few])
+    if len(many):
+        chosen = first[many] + choose(degree[many], fanout, rng)
+        places, receivers = np.append(places, chosen.T), np.append(receivers, many.repeat(fanout))
+    return edges.order.take(places), receivers
 
 
 def choose(sizes: np.ndarray, k: int, rng: np.random.Generator) -> np.ndarray:

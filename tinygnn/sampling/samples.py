@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from tinygnn.graph import Graph
 from tinygnn.randomness import Seed, generator
 from tinygnn.transforms.parts import Part
-from tinygnn.transforms.subgraphs import edge_fields, edges_between, node_numbers, renumbered
+from tinygnn.transforms.subgraphs import edges_between, node_numbers, renumbered
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,7 +50,7 @@ class Sample:
     def within(self, hops: int) -> Part:
         """The part of `graph` that the seeds need for their last `hops` layers, without x and y."""
         n, e = self.hops[hops]
-        edge_data = edge_fields(self.whole, self.edges[:e])
+        edge_data = self.whole.edge_fields(self.edges[:e])
         return self._corrected(Graph(self.edge_index[:, :e], n, **edge_data))
 
     def _corrected(self, part: Graph) -> Part:

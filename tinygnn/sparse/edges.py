@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import cached_property
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from tinygnn.sparse.bands import Band
 from tinygnn.sparse.threads import even_slices
@@ -81,7 +82,9 @@ class Edges:
     @cached_property
     def order(self) -> np.ndarray:
         """The edges sorted by receiver: `order[start[v] : start[v + 1]]` reach v (CSR form)."""
-        return stable_order(self.receivers)
+        # SciPy transposes by a counting sort, in half the time of `stable_order`.
+        numbers = np.arange(len(self)), self.receivers, [0, len(self)]
+        return csr_array(numbers, shape=(1, len(self.degree))).tocsc().data
 
     @cached_property
     def start(self) -> np.ndarray:
@@ -91,7 +94,7 @@ class Edges:
     @cached_property
     def sorted_senders(self) -> np.ndarray:
         """`sorted_senders[start[v] : start[v + 1]]` send to v."""
-        return self.senders[self.order]
+        return self.senders.take(self.order)
 
     @cached_property
     def by_degree(self) -> list[tuple[np.ndarray, np.ndarray]]:

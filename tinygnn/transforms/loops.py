@@ -4,6 +4,7 @@ import numpy as np
 
 from tinygnn.autograd.shapes import cat
 from tinygnn.graph import Graph
+from tinygnn.graph.core import frozen
 
 
 def with_one_loop_each(graph: Graph) -> tuple[Graph, np.ndarray]:
@@ -17,7 +18,8 @@ def with_one_loop_each(graph: Graph) -> tuple[Graph, np.ndarray]:
         is_loop, nodes = graph.senders == graph.receivers, np.arange(graph.num_nodes)
         others, loops = np.flatnonzero(~is_loop), np.full(graph.num_nodes, graph.num_edges)
         loops[graph.senders[is_loop]] = np.flatnonzero(is_loop)
-        edge_index = np.hstack([graph.edge_index.take(others, axis=1), [nodes, nodes]])
+        kept = graph.edge_index.take(others, axis=1) if is_loop.any() else graph.edge_index
+        edge_index = frozen(np.hstack([kept, [nodes, nodes]]))
         return Graph(edge_index, graph.num_nodes, ptr=graph.ptr), np.concatenate([others, loops])
 
     looped, origin = graph.cached("one loop each", build)

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from tinygnn.graph import Graph
 from tinygnn.sparse import gather
-from tinygnn.sparse.indexing import distinct, spans
+from tinygnn.sparse.indexing import distinct, sort, spans
 
 
 def node_numbers(graph: Graph, nodes: ArrayLike, repeats: bool = False) -> np.ndarray:
@@ -19,10 +19,10 @@ def node_numbers(graph: Graph, nodes: ArrayLike, repeats: bool = False) -> np.nd
         raise ValueError(f"nodes must be node numbers, or a mask over all {n} nodes")
     if (wrong := given[(given < 0) | (given >= n)]).size:
         raise ValueError(f"there is no node {wrong[0]}: the {n} nodes are numbered from 0")
-    ranked = np.sort(given[: 0 if repeats else None])
-    if (twice := ranked[1:][ranked[1:] == ranked[:-1]]).size:
-        raise ValueError(f"node {twice[0]} is given twice")
-    return given.astype(np.int64)
+    numbers = given.astype(np.int64)
+    if not repeats and len(distinct(numbers)) < len(numbers):
+        raise ValueError(f"node {np.bincount(numbers).argmax()} is given twice")
+    return numbers
 
 
 def edges_into(graph: Graph, nodes: np.ndarray) -> np.ndarray:
@@ -36,10 +36,11 @@ def edges_between(graph: Graph, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarr
     number = np.zeros(graph.num_nodes, np.int32)  # from 1; 0 for the nodes that are left out
     number[nodes] = np.arange(1, len(nodes) + 1)
     if 4 * len(nodes) > graph.num_nodes:  # quicker to look at every edge than to seek theirs
-        edges = np.flatnonzero((number > 0).take(graph.edge_index).all(axis=0))
+        is_in = number > 0
+        edges = np.flatnonzero(is_in[graph.senders] & is_in[graph.receivers])
     else:
         edges = edges_into(graph, nodes)
-        edges = np.sort(edges[number.take(graph.senders.take(edges)) > 0])
+        edges = sort(edges.compress(number.take(graph.senders.take(edges)) > 0))
     return edges, number.take(graph.edge_index.take(edges, 1)) - 1
 
 
@@ -48,11 +49,6 @@ def rows(values: Any, which: np.ndarray) -> Any:
     if isinstance(values, np.ndarray) and values.flags.c_contiguous:
         return gather(values, which)
     return None if values is None else values[which]
-
-
-def edge_fields(graph: Graph, edges: np.ndarray) -> dict[str, Any]:
-    names = "edge_weight", "edge_attr", "edge_gate"
-    return {name: rows(getattr(graph, name), edges) for name in names}
 
 
 def has_node_labels(graph: Graph) -> bool:
@@ -71,7 +67,7 @@ def renumbered(graph: Graph, nodes: np.ndarray, edges: np.ndarray, edge_index: n
         len(nodes),
         rows(graph.x, nodes),
         graph.y[nodes] if has_node_labels(graph) else graph.y,
-        **edge_fields(graph, edges),
+        **graph.edge_fields(edges),
         node_ids=nodes if graph.node_ids is None else graph.node_ids[nodes],
         ptr=ptr,
     )
@@ -104,5 +100,5 @@ def k_hop(graph: Graph, nodes: ArrayLike, k: int) -> np.ndarray:
     while len(hops) <= k and len(hops[-1]):
         seen[hops[-1]] = True
         senders = graph.senders.take(edges_into(graph, hops[-1]))
-        hops.append(distinct(senders[~seen.take(senders)]))
+        hops.append(distinct(senders.compress(~seen.take(senders))))
     return np.concatenate(hops)

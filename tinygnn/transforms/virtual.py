@@ -8,6 +8,7 @@ from scipy.sparse import csr_array, eye_array, issparse, vstack
 
 from tinygnn.autograd.shapes import cat
 from tinygnn.graph import Graph
+from tinygnn.graph.core import frozen
 from tinygnn.transforms.subgraphs import has_node_labels, node_numbers
 
 MAX_VIRTUAL_EDGES = 30_000_000  # about 2 GB while they are built
@@ -26,7 +27,7 @@ def add_edges(graph: Graph, edge_index: np.ndarray, weight: ArrayLike | None = N
         added = np.full(count, 1 if weight is None else weight, weights.dtype)
         weights = np.append(weights, added)
     return graph.replace(
-        edge_index=np.hstack([graph.edge_index, edge_index]),
+        edge_index=frozen(np.hstack([graph.edge_index, edge_index])),
         edge_weight=weights,
         edge_attr=_padded(graph.edge_attr, count, 0),
         edge_gate=None if gate is None else cat([gate, np.ones(count, gate.dtype)]),
@@ -88,7 +89,7 @@ def add_virtual_node(graph: Graph) -> Graph:
         y = y.astype(np.int64) if y.dtype.kind in "bu" and not is_multi_label else y
         y = per_node(y, 0 if is_multi_label else {"f": np.nan, "i": -1}.get(y.dtype.kind, ""))
     grown = graph.replace(
-        edge_index=moved.take(graph.edge_index),
+        edge_index=frozen(moved[graph.edge_index]),
         num_nodes=n + count,
         ptr=ptr,
         x=per_node(graph.x, 0),

@@ -44,10 +44,12 @@ def draw_graph(
 
     ax = style.axes(ax)
     _draw_edges(ax, graph, xy, (size**0.5 / 2 + 1) * np.where(ringed, 1.35, 1))
-    for kind in np.unique(kinds).tolist():
-        look = {"color": style.colour(kind), "marker": style.marker(kind), "edgecolors": "white"}
-        area = size * (1.8 if look["marker"] in "^v" else 1)  # a triangle has less room for a label
-        ax.scatter(*xy[kinds == kind].T, area, zorder=2, clip_on=False, **look)
+    colours = np.array([style.colour(kind) for kind in kinds.tolist()])
+    markers = np.array([style.marker(kind) for kind in kinds.tolist()])
+    for marker in np.unique(markers).tolist():
+        area = size * (1.8 if marker in AT_THE_BASE else 1)  # a triangle has less room for a label
+        look = {"color": colours[markers == marker], "marker": marker, "edgecolors": "white"}
+        ax.scatter(*xy[markers == marker].T, area, zorder=2, clip_on=False, **look)
     ax.scatter(*xy[ringed].T, 1.7 * size, "none", edgecolors=style.INK, lw=1.8, zorder=3)
     for point, kind, label in zip(xy, kinds, () if labels is None else labels):
         ink = style.ink_on(style.colour(kind))
