@@ -17,9 +17,9 @@ from hypothesis import strategies as st
 
 from tinygnn import course
 from tinygnn.cli import main
-from tinygnn.course import submission
-from tinygnn.course.assignment import Assignment
-from tinygnn.course.roster import roster
+from tinygnn.course.grader import submission
+from tinygnn.course.grader.assignment import Assignment
+from tinygnn.course.grader.roster import roster
 
 pytest.importorskip("jupytext")
 
@@ -128,7 +128,7 @@ def test_assignment_builds_and_grades_the_solution_the_blank_and_half(path, tmp_
 
 @pytest.mark.parametrize("path", ASSIGNMENTS, ids=lambda path: path.stem)
 def test_assignment_runs_to_its_end_solved_and_blank(path, capsys):
-    assignment = Assignment(path)
+    assignment = Assignment.read(path)
     exec(assignment.source, {"__name__": "solved"})
     printed = capsys.readouterr().out
     assert printed.count("PASS") == len(assignment.tasks) and "cannot run" not in printed
@@ -137,7 +137,7 @@ def test_assignment_runs_to_its_end_solved_and_blank(path, capsys):
 
 
 def test_the_handout_keeps_nothing_secret(solved):
-    handout = Assignment(solved).handout()
+    handout = Assignment.read(solved).handout()
     assert "secret" not in handout and "617" not in handout and "x + x" not in handout
     assert "    # YOUR CODE HERE\n    raise NotImplementedError\n" in handout
     assert "STUDENT_ID = ...\ntotal = ...\n" in handout and "# YOUR ANSWER HERE" in handout
@@ -200,6 +200,8 @@ CLASS = {
     ),
     "broken.ipynb": ("{", 0, "cannot be read"),
     "binary.py": ("\0\1\2", 0, "null bytes"),
+    "empty.py": ("# to do", 0, "holds no code"),
+    "powershell.py": (DOUBLE.replace("\n", "\r\n").encode("utf-16"), 1, "1 of 7"),
     "essay.pdf": (DOUBLE, 0, "neither a .py script nor an .ipynb notebook"),
     "interrupt.py": (
         "def double(x):\n    if x > 2: raise KeyboardInterrupt(x)\n    return 4\n" + HALVE,
@@ -211,13 +213,14 @@ if sys.platform == "linux":
     CLASS["memory.py"] = ("hog = bytearray(3 * 2**30)\n" + DOUBLE, 1, "ran out of memory")
 
 
-def test_every_submission_gets_a_result_that_says_what_happened(solved, tmp_path):
+def test_every_submission_gets_a_result_that_says_what_happened(solved, tmp_path, capsys):
     folder, out = tmp_path / "class", tmp_path / "marks"
     (folder / "sub").mkdir(parents=True)
     for name, (text, _, _) in CLASS.items():
-        (folder / name).write_text(text)
+        (folder / name).write_bytes(text if isinstance(text, bytes) else text.encode())
     arguments = ["course", "grade", str(solved), str(folder), "--out", str(out)]
     assert main([*arguments, "--jobs", "3", "--timeout", "2"]) == 0
+    assert "4 of them had no code to run" in capsys.readouterr().out
 
     table = read_csv(out / "grades.csv")
     assert len(table) == len(CLASS) and b"\0" not in (out / "grades.csv").read_bytes()
@@ -247,6 +250,7 @@ def test_zips_are_opened_and_every_file_has_a_row_or_is_named_in_one(solved, tmp
     (folder / "bo").mkdir(parents=True)
     with zipfile.ZipFile(folder / "ada.zip", "w") as archive:
         archive.writestr("hw/hw.ipynb", notebook(HALVE))
+        archive.writestr("hw/hw.py", DOUBLE)
         archive.writestr("figures/loss.png", "")
         for litter in "__MACOSX/hw/._hw.py", "hw/venv/lib/six.py", "../outside.py":
             archive.writestr(litter, DOUBLE)
@@ -259,6 +263,7 @@ def test_zips_are_opened_and_every_file_has_a_row_or_is_named_in_one(solved, tmp
     table = read_csv(folder / "marks" / "grades.csv")
     assert {name: (row["score"], row["notes"]) for name, row in table.items()} == {
         "ada.zip/hw/hw.ipynb": ("2", "Handed in with it, and not graded: loss.png"),
+        "ada.zip/hw/hw.py": ("1", ""),
         "bo/report.docx": ("0", "This file is neither a .py script nor an .ipynb notebook."),
         "cy.pdf": ("0", "This file is neither a .py script nor an .ipynb notebook."),
         "cut short.zip": ("0", "This zip is damaged, empty or inside another zip."),
@@ -311,9 +316,15 @@ def test_mistakes_in_the_grade_command_are_explained(solved, tmp_path, capsys):
         assert said in capsys.readouterr().err
 
 
+def test_the_handout_is_not_taken_for_the_solved_file(solved, tmp_path):
+    (tmp_path / "handout.py").write_text(Assignment.read(solved).handout())
+    with pytest.raises(ValueError, match="is it the solved file"):
+        course.grade(tmp_path / "handout.py", solved, tmp_path / "marks")
+
+
 def test_a_student_runs_the_visible_tests(solved, capsys):
     mine = solved.with_name("mine.ipynb")
-    handout = Assignment(solved).handout()
+    handout = Assignment.read(solved).handout()
     answer = "def double(x):\n    return 4"
     mine.write_text(notebook("%matplotlib inline", handout, answer, "double = double(2)"))
     assert main(["course", "check", str(mine)]) == 1
@@ -346,7 +357,7 @@ def test_the_zip_grades_in_a_copy_of_gradescopes_layout(solved, tmp_path):
     (site / "dependencies.pth").write_text(str(Path(nx.__file__).parents[1]))
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
     # A tinygnn that was installed from a wheel can pack itself again.
-    again = "from tinygnn.course.wheel import *; print(tinygnn.__file__, wheel()[0])"
+    again = "from tinygnn.course.grader.wheel import *; print(tinygnn.__file__, wheel()[0])"
     said = subprocess.check_output(
         [root / "venv/bin/python", "-c", again], cwd=root, env=environment
     )

@@ -6,8 +6,8 @@ import time
 from pathlib import Path
 
 from tinygnn import course
-from tinygnn.course.runner import check
-from tinygnn.course.worker import Limits
+from tinygnn.course.grader.runner import check
+from tinygnn.course.grader.worker import Limits
 
 ACTIONS = {
     "build": "write the handouts and the Gradescope zip of a solved assignment",
@@ -53,5 +53,7 @@ def run(args: argparse.Namespace) -> int:
     most = next(iter(results.values())).max_score
     seconds = time.perf_counter() - began
     print(f"Graded {len(results)} in {seconds:.1f} s: mean {mean:.1f} of {most:g}.")
+    if empty := [name for name, result in results.items() if not result.has_code]:
+        print(f"{len(empty)} of them had no code to run, and got 0:", *empty, sep="\n  ")
     print(f"Marks: {Path(args.out, 'grades.csv')}")
     return 0

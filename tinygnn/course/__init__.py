@@ -1,15 +1,10 @@
-"""For teaching: checks that name a student's mistake, handouts from one solved file, and grading.
+"""For teaching: checks that name a student's mistake, handouts, and grading."""
 
-Read the checks in this order: `report`, `probe`, `properties`, `equations`, `matching`, `gin`,
-`gat`, `layers`, `ops`. Then the assignments: `tasks`, `assignment`, `submission`, `worker`,
-`runner`, `roster`, `grading`, `gradescope`, `wheel`, `building`.
-"""
-
-from tinygnn.course.building import build
-from tinygnn.course.grading import grade
-from tinygnn.course.layers import check_layer
-from tinygnn.course.ops import check_op
-from tinygnn.course.report import CheckError, Mistake, Report, describe
+from tinygnn.course.checks.layers import check_layer
+from tinygnn.course.checks.ops import check_op
+from tinygnn.course.checks.report import CheckError, Mistake, Report, describe
+from tinygnn.course.grader.building import build
+from tinygnn.course.grader.grading import grade
 from tinygnn.course.tasks import demo, student_graph, task, without
 
 __all__ = [

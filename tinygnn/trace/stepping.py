@@ -66,7 +66,7 @@ class Tape:
         tensors = {**dict(model.named_parameters() if model is not None else ()), **named}
         names = {tensor.node: name for name, tensor in tensors.items()}
         self._steps: dict[tape.Node, Step] = {}
-        for number, node in enumerate(_ancestors(root)):
+        for number, node in enumerate(ancestors(root)):
             inputs = node.inputs or []
             op = tape.op_name(inputs[0][1]) if inputs else ""
             numbers = [self._steps[parent].number for parent, _ in inputs]
@@ -91,7 +91,8 @@ class Tape:
         return "\n".join(f"{step}{'  <- here' * (step is self.current)}" for step in self.steps)
 
 
-def _ancestors(root: tape.Node) -> list[tape.Node]:
+def ancestors(root: tape.Node) -> list[tape.Node]:
+    """Every node that `root` was computed from, oldest first, and then `root`."""
     found, waiting = {root}, [root]
     while waiting:
         inputs = waiting.pop().inputs

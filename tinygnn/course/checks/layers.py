@@ -1,12 +1,19 @@
 """`check_layer`: the order of the checks, and which findings explain which."""
 
-from tinygnn.course import gat, gin, matching, properties
-from tinygnn.course.equations import EQUATIONS, MISSING, UNWANTED
-from tinygnn.course.probe import Layer, Probe, borrow, dropping_nothing
-from tinygnn.course.report import CheckError, Mistake, Report
+from typing import NamedTuple
+
+from tinygnn.course.checks import gat, gin, matching, properties
+from tinygnn.course.checks.equations import EQUATIONS, MISSING, UNWANTED
+from tinygnn.course.checks.matching import VAGUE
+from tinygnn.course.checks.probe import Layer, Probe, borrow
+from tinygnn.course.checks.report import CheckError, Mistake, Report
 from tinygnn.nn import Module
 
-VAGUE = ("another equation", "wrong on directed edges")
+
+class _Wanted(NamedTuple):
+    like: str
+    heads: int | None
+    train_eps: bool | None
 
 
 def check_layer(
@@ -42,77 +49,69 @@ def check_layer(
         raise TypeError("to check attention, pass an nn.Module: a function hides its parameters")
     if in_channels is not None and in_channels < 1:
         raise ValueError(f"in_channels must be at least 1, not {in_channels}")
-    report = Report(getattr(layer, "__name__", type(layer).__name__))
+    wanted = _Wanted(like, heads, train_eps) if like else None
     with borrow(layer) as probe:
         if broken := properties.runs(probe, in_channels):
-            report.mistakes = [broken]
+            mistakes = [broken]
         elif noisy := properties.deterministic(probe):
-            report.mistakes = [noisy]
-            with dropping_nothing():
-                if not properties.deterministic(probe):  # else nothing more can be measured
-                    report.mistakes += _mistakes(probe, like, heads, train_eps, report.notes)
+            with properties.dropping_nothing():  # if noise remains, nothing more can be measured
+                more = [] if properties.deterministic(probe) else _mistakes(probe, wanted)
+            mistakes = [noisy, *more]
         else:
-            report.mistakes = _mistakes(probe, like, heads, train_eps, report.notes)
+            mistakes = _mistakes(probe, wanted)
+    report = Report(getattr(layer, "__name__", type(layer).__name__), mistakes, probe.notes)
     if raise_exception and not report:
         raise CheckError(report)
     return report
 
 
-def _mistakes(
-    probe: Probe, like: str | None, heads: int | None, train_eps: bool | None, notes: list[str]
-) -> list[Mistake]:
+def _mistakes(probe: Probe, wanted: _Wanted | None) -> list[Mistake]:
     probe.inject_lively()
     broken = properties.finite(probe)
-    if broken and broken.name != "NaN at isolated nodes":  # the other checks need its outputs
+    if broken and broken.name != properties.ISOLATED:  # the other checks need its outputs
         return [broken]
     order = properties.equivariant(probe)
     leak = None if order else properties.independent(probe)  # a batch renumbers the nodes
     backwards, cut = properties.follows_edges(probe), properties.differentiable(probe)
 
-    specific: list[Mistake | None] = []
-    if like and not order:
-        specific = _like(probe, like, heads, train_eps, notes, sound=not (leak or cut or backwards))
-        names = {found.name for found in specific if found}
-        if "softmax over all edges" in names:
-            leak = None
-        elif leak:  # it garbles whatever was read off pairs of nodes, side by side in one graph
-            specific = []
-        if backwards:
-            specific = [found for found in specific if found and found.name not in VAGUE]
-    in_order = [*specific, order, leak, backwards, broken, cut]
+    specific: list[Mistake] = []
+    if wanted and not order:
+        specific += filter(None, _equation(probe, wanted, sound=not (leak or cut or backwards)))
+    if any(found.name == "softmax over all edges" for found in specific):
+        leak = None
+    elif leak:  # it garbles whatever was read off pairs of nodes, side by side in one graph
+        specific = []
+    if backwards:
+        specific = [found for found in specific if found.name not in VAGUE]
     first_of_each: dict[str, Mistake] = {}
-    for found in filter(None, in_order):
+    for found in filter(None, [*specific, order, leak, backwards, broken, cut]):
         first_of_each.setdefault(found.name, found)
     return list(first_of_each.values())
 
 
-def _like(
-    probe: Probe,
-    like: str,
-    heads: int | None,
-    train_eps: bool | None,
-    notes: list[str],
-    sound: bool,
-) -> list[Mistake | None]:
-    equation = EQUATIONS[like]
+def _equation(probe: Probe, wanted: _Wanted, sound: bool) -> list[Mistake | None]:
+    like, equation = wanted.like, EQUATIONS[wanted.like]
     if deaf := matching.uses_neighbours(probe):
         return [deaf]
     if like == "gin":
-        own = gin.own_weight(probe)
-        equation = equation._replace(variants=[v._replace(own=own) for v in equation.variants])
-        wrong = matching.match(probe, equation)
-        return [wrong, *gin.epsilon(probe, train_eps, notes), gin.bends(probe)]
+        learnt = gin.learnt_epsilon(probe)
+        return [
+            matching.match(probe, equation, gin.own_weight(probe)),
+            gin.counts_itself_once(probe, learnt),
+            gin.trains_epsilon(probe, learnt, wanted.train_eps),
+            gin.bends(probe),
+        ]
     # A bias may be added before the neighbours are combined or after. At 0, the two are the same.
-    with probe.using(probe.zeros(probe.biases())):
+    with probe.zeroed(probe.biases()):
         if like.startswith("gcn"):
             return [matching.match(probe, equation)]
         if like.startswith("sage"):
             return [matching.match(probe, equation), matching.keeps_self_apart(probe)]
-        with probe.using(probe.zeros(gat.scoring_parameters(probe))):
+        with probe.zeroed(gat.scoring_parameters(probe)):
             wrong = gat.exponentiates(probe) or matching.match(probe, equation)
         if wrong and wrong.name in VAGUE:
             return [gat.sums_to_one(probe) or wrong]
         if not sound or (wrong and wrong.name not in (MISSING[0], UNWANTED[0])):
             return [wrong]
-        loops = (like == "gat") == (wrong is None)
-        return [wrong, gat.scores(probe, loops, heads, notes)]
+        has_loops = (like == "gat") == (wrong is None)
+        return [wrong, gat.scores(probe, has_loops, wanted.heads)]

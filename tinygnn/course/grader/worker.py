@@ -2,6 +2,14 @@
 
 First come the student's statements. Then come the instructor's, in a namespace of their own that
 takes only the answers from the student's, so a changed test or helper changes no mark.
+
+A line of the log is [kind, text, seconds]. The kinds are:
+
+    start                   the step that begins: reading the file, a statement or a task
+    passed, failed, hidden  how a task ended; "hidden" if only a hidden test failed
+    spent                   the seconds that a statement took
+    note, id, empty         a remark for the feedback; the STUDENT_ID; that there is no code
+    finished, stopped       the last line
 """
 
 import __future__
@@ -25,8 +33,9 @@ from typing import Any
 import numpy as np
 
 from tinygnn import manual_seed, set_num_threads
-from tinygnn.course import submission, tasks
-from tinygnn.course.assignment import ID, Answers, Given, Step, Task, bound, mentioned
+from tinygnn.course import tasks
+from tinygnn.course.grader import submission
+from tinygnn.course.grader.assignment import ID, Answers, Given, Step, Task, bound, mentioned
 
 Names = dict[str, Any]
 READING = "reading the file"
@@ -94,12 +103,15 @@ class Worker:
 
     def run_submission(self) -> Names:
         """Run the student's statements one by one, whatever they raise."""
-        job, names, functions = self.job, _namespace("submission"), {}
+        job, names = self.job, _namespace("submission")
+        functions: Names = {}
         names["__file__"] = job.path.name
         notes: list[str] = []
         statements = submission.read(job.path, notes) if self.starts(READING) else []
         for note in notes:
             self.log("note", note)
+        if not statements:
+            self.log("empty")
         needed = _needed([statement.node for statement in statements], job.steps)
         deadline = time.monotonic() + job.top_level_seconds
         for where, node, lines in statements:

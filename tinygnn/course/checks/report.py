@@ -4,6 +4,7 @@ import textwrap
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from tinygnn.graph import Graph
 
@@ -16,8 +17,8 @@ class Mistake:
     advice: str
     graph: Graph | None = None
     where: str = ""  # what `expected` and `actual` are the numbers of
-    expected: np.ndarray | None = None
-    actual: np.ndarray | None = None
+    expected: ArrayLike | None = None
+    actual: ArrayLike | None = None
 
     def __str__(self) -> str:
         lines = textwrap.wrap(f"{self.name}: {self.advice}", 96, subsequent_indent="  ")
@@ -26,9 +27,8 @@ class Mistake:
         lines += [f"  {line}" for line in self.where.splitlines()]
         for label, numbers in ("expected", self.expected), ("actual  ", self.actual):
             if numbers is not None:
-                shown = np.array2string(
-                    np.asarray(numbers) + 0.0, 96, 4, True, prefix=" " * 13, threshold=24
-                )
+                with np.printoptions(precision=4, suppress=True, linewidth=96, threshold=24):
+                    shown = np.array2string(np.add(numbers, 0.0), prefix=" " * 13)  # -0 + 0 is 0
                 lines.append(f"    {label} {shown}")
         return "\n".join(lines)
 
@@ -73,6 +73,5 @@ def describe(graph: Graph) -> str:
     else:
         edges = [f"{u}->{v}" for u, v in pairs]
     parts = f" in {graph.num_graphs} graphs" if graph.num_graphs > 1 else ""
-    return f"{graph.num_nodes} nodes{parts}, " + (
-        "edges " + " ".join(edges) if edges else "no edges"
-    )
+    listed = f"edges {' '.join(edges)}" if edges else "no edges"
+    return f"{graph.num_nodes} nodes{parts}, {listed}"

@@ -4,11 +4,11 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tinygnn.course import gradescope
-from tinygnn.course.assignment import SOLUTION, Assignment
-from tinygnn.course.runner import mark
-from tinygnn.course.wheel import wheel
-from tinygnn.course.worker import Limits
+from tinygnn.course.grader import gradescope
+from tinygnn.course.grader.assignment import Assignment
+from tinygnn.course.grader.runner import mark
+from tinygnn.course.grader.wheel import wheel
+from tinygnn.course.grader.worker import Limits
 
 KERNEL = {"display_name": "Python 3", "language": "python", "name": "python3"}
 
@@ -25,7 +25,7 @@ def build(
     Nothing is written unless the solved file gets full marks, the handout gets none, and the
     handout holds no solution or hidden test.
     """
-    assignment, limits, out = Assignment(solved), Limits(timeout, memory), Path(out)
+    assignment, limits, out = Assignment.read(solved), Limits(timeout, memory), Path(out)
     script = out / "handout" / assignment.path.name
     book, autograder = script.with_suffix(".ipynb"), out / f"{script.stem}-autograder.zip"
     if script.exists() and script.samefile(solved):
@@ -49,8 +49,6 @@ def build(
 
 def _verify(assignment: Assignment, limits: Limits) -> None:
     path, handout = assignment.path, assignment.handout()
-    if not any(region.kind == SOLUTION for region in assignment.regions):
-        raise ValueError(f"{path} has no ### BEGIN SOLUTION, so the handout would give it all away")
     if leaks := assignment.leaks():
         raise ValueError(
             f"{path}, line {leaks[0].first}: what stands between these {leaks[0].kind} markers is "

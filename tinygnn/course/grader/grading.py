@@ -10,11 +10,12 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from tinygnn.course import gradescope
-from tinygnn.course.assignment import Assignment
-from tinygnn.course.roster import Entry, roster
-from tinygnn.course.runner import Result, mark
-from tinygnn.course.worker import Limits
+from tinygnn.course.grader import gradescope
+from tinygnn.course.grader.assignment import Assignment
+from tinygnn.course.grader.result import Result
+from tinygnn.course.grader.roster import Entry, roster
+from tinygnn.course.grader.runner import mark
+from tinygnn.course.grader.worker import Limits
 from tinygnn.io.writing import replacing, write_table
 
 FEEDBACK, RESULTS, TABLE = "feedback.txt", "results.json", "grades.csv"
@@ -35,7 +36,8 @@ def grade(
     has a row for every result in `out`, so late work can be added by a second call.
     This is not a sandbox: submissions run with your permissions.
     """
-    assignment, limits, out = Assignment(solved), Limits(timeout, memory), Path(out).resolve()
+    assignment, limits = Assignment.read(solved), Limits(timeout, memory)
+    out = Path(out).resolve()
     if jobs is not None and jobs < 1:
         raise ValueError(f"jobs must be at least 1, not {jobs}")
     earlier = _stored(out)
@@ -43,12 +45,9 @@ def grade(
         if stored["extra_data"]["assignment"] != assignment.path.name:
             raise ValueError(f"{out / name} is a result of another assignment: choose a new --out")
     given = [submissions] if isinstance(submissions, str | Path) else submissions
-    written = {
-        out / TABLE,
-        *(out / name / file for name in earlier for file in (FEEDBACK, RESULTS)),
-    }
+    written = {out / name / file for name in earlier for file in (FEEDBACK, RESULTS)}
     names = {Path(stored["extra_data"]["file"]): name for name, stored in earlier.items()}
-    entries = roster([Path(path).resolve() for path in given], out, names, ignore=written)
+    entries = roster([Path(path).resolve() for path in given], out, names, written | {out / TABLE})
     out.mkdir(parents=True, exist_ok=True)
     stop = threading.Event()
 

@@ -19,13 +19,11 @@ class Variant(NamedTuple):
     matrix: Matrix | None  # None is the maximum over the neighbours, which no matrix gives
     name: str = ""  # of the mistake; a right variant has none
     advice: str = ""
-    own: float = 0.0  # how much of its own features a node adds: GIN's 1 + eps
 
     def hears(self, a: np.ndarray, x: np.ndarray) -> np.ndarray:
         if self.matrix is not None:
-            return self.matrix(a) @ x + self.own * x
-        largest = [x[row > 0].max(0) if row.any() else 0 * x[0] for row in a]
-        return np.array(largest) + self.own * x
+            return self.matrix(a) @ x
+        return np.array([x[row > 0].max(0) if row.any() else 0 * x[0] for row in a])
 
 
 class Equation(NamedTuple):
@@ -69,6 +67,12 @@ MEAN = "mean in place of sum", "add the messages up; do not divide by how many t
 SUM = "sum in place of mean", "divide the sum by the number of messages that reach the node."
 RAW = "no normalisation", "the messages are added up without being scaled by the degrees."
 SENDERS = "degrees of the senders", "a node's degree counts the edges that reach it."
+UNDIRECTED = "direction ignored", "an undirected Graph already holds both directions: add none."
+REVERSED = (
+    "edges reversed",
+    "an edge u->v carries a message from u to v. `source` gives the sender's row, and in a dense "
+    "A @ x, the receiver is the row of A.",
+)
 UNNORMALISED = (
     "attention does not sum to 1",
     "the attention must sum to 1 over the edges that reach each node, as after edge_softmax.",
@@ -147,6 +151,18 @@ def _attention(edges: Matrix, wrong_loops: list[Variant]) -> list[Variant]:
 
 GAT = _attention(looped, [Variant(mean, *MISSING), Variant(lambda a: mean(looped(a, 2)), *DOUBLED)])
 GAT_NO_LOOPS = _attention(total, [Variant(lambda a: mean(looped(a)), *UNWANTED)])
+
+
+def misdirected(right: Variant) -> list[Variant]:
+    """The right layer on the wrong edges."""
+    if (matrix := right.matrix) is None:
+        return []
+    return [
+        Variant(lambda a: matrix(a.T), *REVERSED),
+        Variant(lambda a: matrix(np.maximum(a, a.T)), *UNDIRECTED),
+        Variant(lambda a: matrix(a + a.T), *UNDIRECTED),
+    ]
+
 
 EQUATIONS = {
     "gcn": Equation("W (sum over N(v) and v of h[u] / sqrt(degree[u] degree[v]))", False, GCN),

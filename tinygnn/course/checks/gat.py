@@ -10,25 +10,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from tinygnn.course.equations import UNNORMALISED
-from tinygnn.course.matching import uses_neighbours
-from tinygnn.course.probe import GRAPHS, PAIR, PAW, Probe, changes
-from tinygnn.course.properties import compare
-from tinygnn.course.report import Mistake
+from tinygnn.course.checks.equations import UNNORMALISED
+from tinygnn.course.checks.matching import uses_neighbours
+from tinygnn.course.checks.probe import GRAPHS, PAIR, PAW, Probe, changes
+from tinygnn.course.checks.properties import compare
+from tinygnn.course.checks.report import Mistake
 from tinygnn.graph import Graph
 
 SCORE = "score[u, v] = leaky_relu(a_sender . z[u] + a_receiver . z[v], 0.2)"
 SENT = np.arange(0.125, 4, 0.25)  # what the sender holds, while the receiver holds 1
 PAID = "attention that node 0 pays to node 1"
+MAX_CHANNELS = 64  # that are read; each costs a backward pass
 
 
 def scoring_parameters(probe: Probe) -> list[str]:
     """Those that do not matter while all nodes hold the same, since attention sums to 1."""
     x, found = np.abs(probe.features(1)).repeat(2, axis=0), []
-    with probe.using(probe.positive()):
+    with probe.positive():
         before = probe(x, PAIR)
         for name, p in probe.parameters.items():
-            with probe.using(probe.zeros([name])):
+            with probe.zeroed([name]):
                 unchanged = not changes(before, probe(x, PAIR))
             if unchanged and p.data.any():
                 found.append(name)
@@ -61,7 +62,7 @@ class _Reader:
         self.zero, self.unit, self.live = zero, one - zero, np.arange(len(zero))
         linear = np.isclose(three - zero, 3 * self.unit, 1e-4, 0) & (np.abs(self.unit) > 1e-6)
         even = np.isclose(self.attention(np.ones(1), np.full(1, 3))[0], 0.5, 1e-4)
-        self.live = np.flatnonzero(linear & even)
+        self.live = np.flatnonzero((linear & even)[:MAX_CHANNELS])
 
     def _features(self, t: np.ndarray) -> np.ndarray:
         return t[:, None] * np.eye(1, self.probe.in_channels)
@@ -82,10 +83,11 @@ def _single_heads(probe: Probe, scoring: list[str]) -> Iterator[dict[str, np.nda
     """Weights with which each channel is fed by one head, even if the layer averages several."""
     x, feeds = np.eye(1, probe.in_channels).repeat(2, axis=0), []
     weights = {name: p.data for name, p in probe.parameters.items() if name not in scoring}
-    for channel in range(min(probe.out_channels, 64)):
+    for channel in range(min(probe.out_channels, MAX_CHANNELS)):
         grad = np.zeros((2, probe.out_channels))
         grad[0, channel] = 1
         grads = probe.gradients(x, PAIR, grad)
+        # The entries of the weights that this channel depends on: one for each head that feeds it.
         used = {name: np.abs(grads[name] * w) > 1e-9 for name, w in weights.items()}
         feeds.append([(name, at) for name in weights for at in np.flatnonzero(used[name])])
     for head in range(min(max(map(len, feeds)), 3)):
@@ -96,59 +98,56 @@ def _single_heads(probe: Probe, scoring: list[str]) -> Iterator[dict[str, np.nda
         yield chosen
 
 
-def scores(probe: Probe, loops: bool, heads: int | None, notes: list[str]) -> Mistake | None:
+def scores(probe: Probe, loops: bool, heads: int | None) -> Mistake | None:
     scoring, read = scoring_parameters(probe), False
-    with probe.using(probe.positive() | probe.zeros(scoring)):
+    with probe.positive(), probe.zeroed(scoring):
         for weights in _single_heads(probe, scoring):
             with probe.using(weights):
                 reader = _Reader(probe, loops)
-                reader.live = reader.live[reader.live < 64]
-                if reader.live.size:
-                    read = True
-                    if found := _judge(reader, scoring, heads):
-                        return found
+                read |= reader.live.size > 0
+                if reader.live.size and (found := _judge(reader, scoring, heads)):
+                    return found
     if not read:
-        notes.append("the scores were not checked: what follows the attention hides them.")
+        probe.notes.append("the scores were not checked: what follows the attention hides them.")
     return None
 
 
 def _judge(reader: _Reader, scoring: list[str], heads: int | None) -> Mistake | None:
-    """As the sender's number grows, a score is a straight line with at most one corner."""
+    """As the sender's number grows, a score is a straight line with at most one corner.
+
+    Scoring weights are drawn until LeakyReLU's corner has fallen among the numbers sent.
+    """
     probe, rng = reader.probe, np.random.default_rng(0)
+    shapes = {name: probe.parameters[name].shape for name in scoring}
     bound, moved, bent = 1 / np.sqrt(probe.out_channels), False, False
     for draw in range(40):
-        values = {
-            name: rng.uniform(-bound, bound, probe.parameters[name].shape) for name in scoring
-        }
-        with probe.using(values):
+        with probe.using({name: rng.uniform(-bound, bound, shapes[name]) for name in scoring}):
             attention = reader.attention(np.ones(len(SENT)), SENT)
-            score = np.log(attention / (1 - attention))
             if draw == 0 and (found := _channels(probe, attention, heads) or _softmax(reader)):
                 return found
-        for column in score.T[~(np.abs(score).max(0) > 8)]:  # past that, rounding blurs it
-            slopes = np.diff(column) / np.diff(SENT)
-            corners, steepest = (
-                np.flatnonzero(~(np.abs(np.diff(slopes)) < 5e-3)),
-                np.abs(slopes).max(),
-            )
+        score = np.log(attention / (1 - attention))
+        for line in score.T[~(np.abs(score).max(0) > 8)]:  # past that, rounding blurs it
+            slopes = np.diff(line) / np.diff(SENT)
+            corners = np.flatnonzero(~(np.abs(np.diff(slopes)) < 5e-3))
+            steepest = np.abs(slopes).max()
             moved, bent = moved or steepest > 1e-3, bent or corners.size > 0
             where = f"score of the edge 1->0, less a constant, as x[1] grows from {SENT[0]}:"
             if corners.size and np.ptp(corners) > 1:
                 advice = f"it should be a straight line with at most one corner: {SCORE}."
-                return Mistake("another score", advice, PAIR, where, None, column)
+                return Mistake("another score", advice, PAIR, where, actual=line)
             if steepest > 0.1 and (np.abs(slopes) < 2e-3 * steepest).sum() > 2:
                 advice = f"all negative scores come out alike. Use {SCORE}."
-                return Mistake("ReLU in place of LeakyReLU", advice, PAIR, where, None, column)
+                return Mistake("ReLU in place of LeakyReLU", advice, PAIR, where, actual=line)
         if bent and draw >= 5:
             return None
-    if not moved:
-        advice = f"every neighbour gets the same attention. Use {SCORE}."
-        return Mistake("scores ignore the sender", advice, PAIR, f"{PAID}:", None, attention[0])
-    advice = (
-        "the receiver has no say in how its neighbours rank. Either its term is missing, or it "
-        f"cancels in the softmax because no LeakyReLU follows the sum. Use {SCORE}."
-    )
-    return Mistake("no LeakyReLU on the summed score", advice, PAIR, f"{PAID}:", None, attention[0])
+    name, advice = "scores ignore the sender", "every neighbour gets the same attention."
+    if moved:
+        name = "no LeakyReLU on the summed score"
+        advice = (
+            "the receiver has no say in how its neighbours rank. Either its term is missing, or "
+            "it cancels in the softmax because no LeakyReLU follows the sum."
+        )
+    return Mistake(name, f"{advice} Use {SCORE}.", PAIR, f"{PAID}:", actual=attention[0])
 
 
 def _channels(probe: Probe, attention: np.ndarray, heads: int | None) -> Mistake | None:
@@ -169,7 +168,7 @@ def _channels(probe: Probe, attention: np.ndarray, heads: int | None) -> Mistake
 
 def _stated_heads(probe: Probe) -> list[int]:
     found = []
-    for name, value in getattr(probe.layer, "__dict__", {}).items():
+    for name, value in probe.attributes.items():
         if isinstance(value, int) and re.search("head|^n?[hk]$", name, re.IGNORECASE):
             found.append(value)
         elif isinstance(items := getattr(value, "data", value), list):  # a module for each head

@@ -5,16 +5,18 @@ of each is found from what it does to the output.
 """
 
 import copy
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
 
 from tinygnn.autograd import Tensor, no_grad
 from tinygnn.graph import Graph
-from tinygnn.nn import Module, functional
+from tinygnn.nn import Module
 from tinygnn.randomness import seeded
+from tinygnn.trace.stepping import ancestors
 
 Layer = Callable[[Tensor, Graph], Any]
 
@@ -37,6 +39,12 @@ GRAPHS = [
 ]
 
 
+@cache  # a Graph keeps its sorted edges, which cost more than a call of the layer
+def pairs(count: int) -> Graph:
+    """Node i joined to node count + i."""
+    return Graph.from_edges(np.arange(2 * count).reshape(2, count).T)
+
+
 def agree(a: np.ndarray, b: np.ndarray, tolerance: float = 1e-3) -> np.ndarray:
     """For each row, whether a and b are equal within a fraction of their largest number."""
     both = np.abs(np.concatenate([a, b]))
@@ -49,15 +57,18 @@ def changes(a: np.ndarray, b: np.ndarray) -> bool:
     return not agree(a, b, 1e-5).all()
 
 
-@contextmanager
-def dropping_nothing() -> Iterator[None]:
-    """Turn `F.dropout` off, so that it cannot hide a second mistake."""
-    dropout = functional.dropout
-    functional.dropout = lambda x, p=0.5, training=True, rng=None: dropout(x, p, False)
+def gradients(out: Tensor, grad: np.ndarray, leaves: Iterable[Tensor]) -> list[np.ndarray]:
+    """What `out.backward(grad)` gives each leaf. Every tensor keeps the `grad` that it had."""
+    before = {node: node.grad for node in ancestors(out.node)} if out.node else {}
     try:
-        yield
+        for node in before:
+            node.grad = None
+        if out.requires_grad:
+            out.backward(grad, retain_graph=True)
+        return [np.zeros(leaf.shape) if leaf.grad is None else leaf.grad for leaf in leaves]
     finally:
-        functional.dropout = dropout
+        for node, old in before.items():
+            node.grad = old
 
 
 class Probe:
@@ -67,8 +78,10 @@ class Probe:
         self.layer = layer
         self.parameters = dict(layer.named_parameters()) if isinstance(layer, Module) else {}
         self.original = {name: p.data for name, p in self.parameters.items()}
+        self.attributes: dict[str, Any] = getattr(layer, "__dict__", {})
+        self.notes: list[str] = []  # for the report
         self.generator = np.random.default_rng(0)
-        self.in_channels = self.out_channels = 0
+        self.in_channels = self.out_channels = 0  # until `properties.runs` finds them
 
     def inject(self, seed: int) -> None:
         """Replace every parameter by fixed numbers, none of them 0 and no two alike."""
@@ -126,28 +139,15 @@ class Probe:
         return self(np.concatenate([own, other]), pairs(len(own)))[: len(own)]
 
     def gradients(self, x: np.ndarray, graph: Graph, grad: np.ndarray) -> dict[str, np.ndarray]:
-        """What backward(grad) gives "x" and each parameter. No tensor's `grad` is changed."""
+        """What backward(grad) gives "x" and each parameter."""
         leaves = {**self.parameters, "x": Tensor(x.copy(), requires_grad=True)}
-        out = self.forward(leaves["x"], graph)
-        # The tape may also reach tensors that the layer does not own, as through a closure.
-        before, waiting = {}, [out.node] if out.node else []
-        while waiting:
-            if (node := waiting.pop()) not in before:
-                before[node], node.grad = node.grad, None
-                waiting += [parent for parent, _ in node.inputs or []]
-        try:
-            if out.requires_grad:
-                out.backward(grad, retain_graph=True)
-            return {n: np.zeros(t.shape) if t.grad is None else t.grad for n, t in leaves.items()}
-        finally:
-            for node, old in before.items():
-                node.grad = old
+        return dict(zip(leaves, gradients(self.forward(leaves["x"], graph), grad, leaves.values())))
 
-    # Finding the roles of parameters
+    # Other weights, for the length of a `with` block
 
     @contextmanager
     def using(self, values: dict[str, np.ndarray]) -> Iterator[None]:
-        """Other values for some parameters. On leaving, all parameters get their old ones back."""
+        """On leaving, all parameters get their old values back, not only these."""
         before = [p.data for p in self.parameters.values()]
         for name, value in values.items():
             self.parameters[name].data = np.array(value, np.float64)
@@ -157,35 +157,32 @@ class Probe:
             for p, data in zip(self.parameters.values(), before):
                 p.data = data
 
-    def zeros(self, names: list[str]) -> dict[str, np.ndarray]:
-        return {name: np.zeros(self.parameters[name].shape) for name in names}
+    def zeroed(self, names: list[str]) -> AbstractContextManager:
+        return self.using({name: np.zeros(self.parameters[name].shape) for name in names})
 
-    def positive(self) -> dict[str, np.ndarray]:
-        """Values with which no ReLU hides a positive input."""
-        return {name: np.abs(p.data) for name, p in self.parameters.items()}
+    def shifted(self, names: list[str], by: float | np.ndarray) -> AbstractContextManager:
+        return self.using({name: self.parameters[name].data + by for name in names})
+
+    def positive(self) -> AbstractContextManager:
+        """With these weights, no ReLU hides a positive input."""
+        return self.using({name: np.abs(p.data) for name, p in self.parameters.items()})
 
     def biases(self) -> list[str]:
         """The vectors that shift the output at x = 0, and without which x still matters."""
-        x, found = np.abs(self.features(2)), []
-        with self.using(self.positive()):
-            for name, p in self.parameters.items():
-                if _is_vector(p):
-                    before, value, p.data = self(0 * x, PAIR), p.data, np.zeros(p.shape)
+        x = np.abs(self.features(2))
+        found: list[str] = []
+        for name in (name for name, p in self.parameters.items() if _is_vector(p)):
+            with self.positive(), self.zeroed(found):
+                before = self(0 * x, PAIR)
+                with self.zeroed([name]):
                     after = self(0 * x, PAIR)
                     if changes(before, after) and changes(after, self(x, PAIR)):
                         found.append(name)
-                    else:
-                        p.data = value
         return found
 
 
 def _is_vector(p: Tensor) -> bool:
     return p.data.squeeze().ndim < 2
-
-
-def pairs(count: int) -> Graph:
-    """Node i joined to node count + i."""
-    return Graph.from_edges(np.arange(2 * count).reshape(2, count).T)
 
 
 @contextmanager

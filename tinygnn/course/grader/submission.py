@@ -1,6 +1,7 @@
 """Read a student's script or notebook, keeping all that can be kept of a broken one."""
 
 import ast
+import codecs
 import json
 import re
 import textwrap
@@ -9,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from tinygnn.course.assignment import CELL
+from tinygnn.course.grader.assignment import CELL
 
 SUFFIXES = (".py", ".ipynb", ".py.txt", ".ipynb.txt", ".ipynb.json")  # browsers add the last part
 MAX_BYTES = 50 * 2**20  # a notebook carries its pictures
@@ -38,11 +39,12 @@ def _text(path: Path) -> str:
     """The text of a file, which may lie inside a zip, as work.zip/main.py does."""
     archive = next(filter(Path.is_file, path.parents), None)
     inside = zipfile.Path(archive, path.relative_to(archive).as_posix()) if archive else path
-    with inside.open(encoding="utf-8-sig", errors="replace") as file:
-        text = file.read(MAX_BYTES + 1)
-    if len(text) > MAX_BYTES:
+    with inside.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
         raise ValueError(f"it is larger than {MAX_BYTES // 2**20} MB")
-    return text
+    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as PowerShell saves
+    return re.sub("\r\n?", "\n", data.decode("utf-16" if is_wide else "utf-8-sig", "replace"))
 
 
 def cells(path: Path, notes: list[str]) -> dict[str, str]:

@@ -1,20 +1,22 @@
 """What every graph layer should do, whatever its equation. Each check gives a Mistake or None."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 from tinygnn.autograd import Tensor
-from tinygnn.course.probe import ARROW, GRAPHS, PAIR, PAW, Probe, agree, changes
-from tinygnn.course.report import Mistake
+from tinygnn.course.checks.equations import REVERSED
+from tinygnn.course.checks.probe import ARROW, GRAPHS, PAIR, PAW, Probe, agree, changes
+from tinygnn.course.checks.report import Mistake
 from tinygnn.graph import Graph, batch
+from tinygnn.nn import functional
 
 CUT = (
     "a Tensor went through NumPy (.data, .numpy(), .item() or .detach()), so backward cannot "
     "follow it. Compute with Tensor operators and tinygnn.nn.functional."
 )
-REVERSED = (
-    "an edge u->v carries a message from u to v. `source` gives the sender's row, and in a dense "
-    "A @ x, the receiver is the row of A."
-)
+ISOLATED = "NaN at isolated nodes"
 
 
 def compare(
@@ -27,12 +29,13 @@ def compare(
 
 
 def runs(probe: Probe, in_channels: int | None) -> Mistake | None:
-    """Find the width that the layer takes, among the sizes of its parameters, and what it gives."""
+    """Find the width that the layer takes, by trial, and the width that it gives."""
     sizes = [n for p in probe.parameters.values() for n in p.shape[::-1]]
     stated = getattr(probe.layer, "in_channels", 0)
     guesses = [n for n in [stated, *sizes] if isinstance(n, int) and n > 1]
-    guesses += [n // 2 for n in sizes if n > 3] + [n - 1 for n in sizes if n > 2]
-    errors: list[tuple[object, int, int, Exception]] = []
+    guesses += [n // 2 for n in sizes if n > 3]  # a matrix may take two rows side by side,
+    guesses += [n - 1 for n in sizes if n > 2]  # or one more column
+    errors = {}
     for width in [in_channels] if in_channels else dict.fromkeys([*guesses, 3, *range(1, 65)]):
         probe.in_channels = width
         try:
@@ -41,9 +44,9 @@ def runs(probe: Probe, in_channels: int | None) -> Mistake | None:
         except NotImplementedError:
             raise
         except Exception as error:
-            errors.append((_progress(error), -len(errors), width, error))
-    *_, width, furthest = max(errors)
-    return _raised(furthest, PAW, f"x has shape (4, {width}); in_channels= sets its width")
+            errors[width] = error
+    width = max(errors, key=lambda width: _progress(errors[width]))
+    return _raised(errors[width], PAW, f"x has shape (4, {width}); in_channels= sets its width")
 
 
 def _progress(error: Exception) -> tuple[bool, list[int]]:
@@ -63,6 +66,7 @@ def _raised(error: Exception, graph: Graph, where: str = "") -> Mistake:
 
 
 def deterministic(probe: Probe) -> Mistake | None:
+    name = "dropout left on in evaluation"
     advice = (
         "two calls after eval() give different results. Pass training=self.training to "
         "F.dropout, or use nn.Dropout."
@@ -70,37 +74,50 @@ def deterministic(probe: Probe) -> Mistake | None:
     for graph in GRAPHS + GRAPHS[-1:] * 8:  # a low rate seldom shows on a tiny graph
         x = probe.features(graph.num_nodes)
         first, second = probe(x, graph), probe(x, graph)
-        if found := compare(
-            "dropout left on in evaluation", advice, graph, first, second, ", called twice"
-        ):
+        if found := compare(name, advice, graph, first, second, ", called twice"):
             return found
     return None
 
 
+@contextmanager
+def dropping_nothing() -> Iterator[None]:
+    """Turn `F.dropout` off, so that it cannot hide a second mistake."""
+    dropout = functional.dropout
+    functional.dropout = lambda x, p=0.5, training=True, rng=None: dropout(x, p, False)
+    try:
+        yield
+    finally:
+        functional.dropout = dropout
+
+
 def finite(probe: Probe) -> Mistake | None:
     """No graph makes it raise an error or give NaN, in the output or in a gradient."""
-    isolated = np.isfinite(probe(probe.features(4), PAW)).all()  # then only they can be the cause
+    sound_otherwise = np.isfinite(probe(probe.features(4), PAW)).all()
     for graph in GRAPHS:
-        x, lonely = probe.features(graph.num_nodes), isolated and not graph.in_degree.all()
+        x = probe.features(graph.num_nodes)
+        isolated = sound_otherwise and not graph.in_degree.all()  # so they are the cause
         try:
             out = probe.forward(Tensor(x.copy()), graph).data
             grads = probe.gradients(x, graph, np.ones(out.shape))
         except Exception as error:
             hint = "It runs where every node receives an edge; here some node does not."
-            return _raised(error, graph, hint * bool(lonely))
+            return _raised(error, graph, hint if isolated else "")
         shown = {f"output of node {v}": row for v, row in enumerate(out)}
         shown |= {f"gradient of {name}": grad for name, grad in grads.items()}
         for what, numbers in shown.items():
             if not np.isfinite(numbers).all():
                 name, advice = "NaN", "look for a division by 0, or a root or log of 0 or less."
-                if lonely:
-                    name = "NaN at isolated nodes"
+                if isolated:
+                    name = ISOLATED
                     advice = "a node that no edge reaches has degree 0. Do not divide by that."
-                return Mistake(name, advice, graph, f"{what}, which must be finite:", None, numbers)
+                return Mistake(
+                    name, advice, graph, f"{what}, which must be finite:", actual=numbers
+                )
     return None
 
 
 def equivariant(probe: Probe) -> Mistake | None:
+    name = "depends on node order"
     advice = (
         "numbering the nodes or listing the edges in another order must only reorder the output. "
         "Do not use a node's number, assume sorted edges, or let one message overwrite another."
@@ -109,15 +126,11 @@ def equivariant(probe: Probe) -> Mistake | None:
     for graph in GRAPHS:
         n, edges = graph.num_nodes, np.arange(graph.num_edges)
         x = probe.features(n)
-        for new, order in (
-            (np.arange(n)[::-1], edges[::-1]),
-            (rng.permutation(n), rng.permutation(edges)),
-        ):
+        out, backwards = probe(x, graph), (np.arange(n)[::-1], edges[::-1])
+        for new, order in backwards, (rng.permutation(n), rng.permutation(edges)):
             moved = probe(x[np.argsort(new)], Graph(new[graph.edge_index[:, order]], n))[new]
             what = f", after renumbering the nodes as {new.tolist()} and reordering the edges"
-            if found := compare(
-                "depends on node order", advice, graph, probe(x, graph), moved, what
-            ):
+            if found := compare(name, advice, graph, out, moved, what):
                 return found
     return None
 
@@ -149,9 +162,7 @@ def follows_edges(probe: Probe) -> Mistake | None:
             shown = out[0], after[0]
     if forwards or shown is None or not np.isfinite(out).all():
         return None
-    return Mistake(
-        "edges reversed", REVERSED, ARROW, "output of node 0, after x[1] changes:", *shown
-    )
+    return Mistake(*REVERSED, ARROW, "output of node 0, after x[1] changes:", *shown)
 
 
 def differentiable(probe: Probe) -> Mistake | None:
@@ -185,5 +196,5 @@ def differentiable(probe: Probe) -> Mistake | None:
 def _moved(probe: Probe, name: str, by: np.ndarray, x: np.ndarray, graph: Graph) -> np.ndarray:
     if name == "x":
         return probe(x + by, graph)
-    with probe.using({name: probe.parameters[name].data + by}):
+    with probe.shifted([name], by):
         return probe(x, graph)

@@ -64,11 +64,8 @@ Step = Given | Answers | Task
 class Assignment:
     """A `# %%` file with nbgrader's markers and a `@course.task` function for each task."""
 
-    def __init__(self, path: str | Path, source: str | None = None) -> None:
-        self.path = Path(path)
-        if source is None and self.path.suffix != ".py":
-            raise ValueError(f"{path} is not a .py file; `jupytext --to py:percent` makes one")
-        self.source = self.path.read_text("utf-8-sig") if source is None else source
+    def __init__(self, path: Path, source: str) -> None:
+        self.path, self.source = path, source
         self.lines = self.source.split("\n")
         self.regions = list(self._regions())
         try:
@@ -79,6 +76,20 @@ class Assignment:
         self.tasks = [step for step in self.steps if isinstance(step, Task)]
         self.answers = [n for step in self.steps if isinstance(step, Answers) for n in step.names]
         self._validate()
+
+    @classmethod
+    def read(cls, solved: str | Path) -> "Assignment":
+        """The instructor's file."""
+        path = Path(solved)
+        if path.suffix != ".py":
+            raise ValueError(
+                f"the solved file must be a .py script, not {path}. "
+                "`jupytext --to py:percent` makes one from a notebook"
+            )
+        assignment = cls(path, path.read_text("utf-8-sig"))
+        if not any(region.kind == SOLUTION for region in assignment.regions):
+            raise ValueError(f"{path} has no ### BEGIN SOLUTION: is it the solved file?")
+        return assignment
 
     def _error(self, line: int, message: str) -> ValueError:
         return ValueError(f"{self.path}, line {line}: {message}")

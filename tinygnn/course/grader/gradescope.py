@@ -4,11 +4,12 @@ import json
 import zipfile
 from pathlib import Path
 
-from tinygnn.course.assignment import Assignment
-from tinygnn.course.roster import files_in
-from tinygnn.course.runner import Result, mark, unmarked
-from tinygnn.course.submission import cells, is_code
-from tinygnn.course.worker import Limits
+from tinygnn.course.grader.assignment import Assignment
+from tinygnn.course.grader.result import Result, unmarked
+from tinygnn.course.grader.roster import files_in
+from tinygnn.course.grader.runner import mark
+from tinygnn.course.grader.submission import cells, is_code
+from tinygnn.course.grader.worker import Limits
 
 SETUP = """#!/usr/bin/env bash
 set -euo pipefail
@@ -21,7 +22,7 @@ RUN = """#!/usr/bin/env bash
 set -euo pipefail
 cd "$(dirname "$0")"
 PATH="$PWD/venv/bin:$PATH" python3 -c '
-from tinygnn.course.gradescope import Limits, Path, autograde
+from tinygnn.course.grader.gradescope import Limits, Path, autograde
 autograde(Path.cwd(), Limits(timeout={timeout}, memory={memory}))'
 """
 
@@ -71,7 +72,7 @@ def results(result: Result, **extra_data: str) -> dict:
 
 def autograde(root: Path, limits: Limits) -> None:
     """Grade root/submission. Of several files, such as both handouts, the best one counts."""
-    assignment = Assignment(root / "source" / "assignment.py")
+    assignment = Assignment.read(root / "source" / "assignment.py")
 
     def answers_named(path: Path) -> int:
         code = "".join(cells(path, []).values())

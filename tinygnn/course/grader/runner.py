@@ -11,67 +11,23 @@ import tempfile
 import threading
 import time
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO
 
-from tinygnn.course import submission
-from tinygnn.course.assignment import Assignment, Step, Task
-from tinygnn.course.tasks import verdict
-from tinygnn.course.worker import Job, Limits
+from tinygnn.course.grader import submission
+from tinygnn.course.grader.assignment import Assignment, Step
+from tinygnn.course.grader.result import Mark, Result, unmarked
+from tinygnn.course.grader.worker import Job, Limits
 
 MAX_NOTES = 20
 MAX_RESTARTS = 20  # besides one for each task
 TICK = 0.02  # seconds between two looks at a worker
 
 
-class Mark(NamedTuple):
-    task: Task
-    failure: str | None
-    hidden: bool = False  # whether the visible tests passed, and a hidden one failed
-
-    @property
-    def score(self) -> float:
-        return self.task.points if self.failure is None else 0
-
-
-@dataclass
-class Result:
-    marks: list[Mark]
-    notes: list[str] = field(default_factory=list)  # what happened outside the tests
-    student_id: str = ""
-    seconds: float = 0.0
-
-    @property
-    def score(self) -> float:
-        return sum(mark.score for mark in self.marks)
-
-    @property
-    def max_score(self) -> float:
-        return sum(mark.task.points for mark in self.marks)
-
-    def feedback(self, visible_only: bool = False) -> str:
-        lines = [] if visible_only else [f"Score: {self.score:g} of {self.max_score:g}", ""]
-        for mark in self.marks:
-            if visible_only:
-                lines.append(verdict(mark.task.name, None if mark.hidden else mark.failure))
-            else:
-                points = f"{mark.score:g} of {mark.task.points:g}"
-                points += ", hidden test" if mark.hidden else ""
-                lines.append(verdict(f"{mark.task.name} ({points})", mark.failure))
-        if self.notes:
-            lines += ["", "Notes:"]
-            lines += ["- " + note.replace("\n", "\n    ") for note in self.notes]
-        return "\n".join(lines)
-
-
-def unmarked(assignment: Assignment, reason: str) -> Result:
-    """A score of 0, for work that cannot be run."""
-    return Result([Mark(task, reason) for task in assignment.tasks], [reason])
-
-
 def check(path: Path, limits: Limits) -> Result:
     """Mark a student's file with the visible tests that it holds itself."""
+    if not (path.is_file() and submission.is_code(path)):
+        raise ValueError(f"there is no .py script or .ipynb notebook at {path}")
     notes: list[str] = []
     if not (statements := submission.read(path, notes)):
         raise ValueError(f"{path} holds no code. {' '.join(notes)}")
@@ -92,17 +48,20 @@ def mark(
     """
     if path.suffix.lower() == ".zip":  # or else its files would have come here, one by one
         return unmarked(assignment, "This zip is damaged, empty or inside another zip.")
-    if not (own_tests or submission.is_code(path)):
+    if not submission.is_code(path):
         return unmarked(assignment, "This file is neither a .py script nor an .ipynb notebook.")
     steps: list[Step] = [*assignment.tasks] if own_tests else assignment.steps
     job = Job(path.resolve(), steps, assignment.functions(), limits, own_tests, 3 * limits.timeout)
     tasks = {f"task {task.name}": task for task in assignment.tasks}
     marks: dict[str, Mark] = {}
-    began, notes, student_id = time.monotonic(), [], ""
+    notes: list[str] = []
+    began, student_id = time.monotonic(), ""
 
     for _ in range(len(tasks) + MAX_RESTARTS):
         step = ""
         for kind, text, seconds in _run_worker(job, stop):
+            if kind == "empty":
+                return unmarked(assignment, " ".join(notes) or "The file holds no code.")
             if kind == "start":
                 step = text
             elif kind == "note":
@@ -152,7 +111,7 @@ def _run_worker(job: Job, stop: threading.Event | None) -> list[tuple[str, str, 
     ):
         pickle.dump(job, given)
         given.seek(0)
-        command = [sys.executable, "-c", "from tinygnn.course.worker import main; main()"]
+        command = [sys.executable, "-c", "from tinygnn.course.grader.worker import main; main()"]
         process = subprocess.Popen(
             command, stdin=given, stdout=log, cwd=folder, env=environment, start_new_session=True
         )
@@ -186,9 +145,6 @@ def _watch(
         if (grown := os.fstat(log.fileno()).st_size) > size:
             size, left = grown, timeout
         if left < 0:
-            return (
-                "stopped",
-                f"It was stopped after {timeout:g} s. Is there an endless loop?",
-                timeout,
-            )
+            said = f"It was stopped after {timeout:g} s. Is there an endless loop?"
+            return "stopped", said, timeout
     return "stopped", f"It ended the process, with exit code {process.returncode}.", 0

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from tinygnn.course.submission import is_code
+from tinygnn.course.grader.submission import is_code
 
 LEFT_BY_TOOLS = ("__MACOSX", "__pycache__", "venv", "site-packages")
 
@@ -44,19 +44,20 @@ def _submissions(files: list[Path]) -> dict[Path, list[Path]]:
     """Each file is a submission, unless it is an attachment: a report or a picture, say.
 
     An attachment is not code, and lies in a student's own folder or zip. That is one which holds
-    a single piece of code, and not the whole class.
+    a single piece of code, perhaps as both script and notebook, and not the whole class.
     """
     class_folder = Path(os.path.commonpath(files))
-    code_in = defaultdict(list)
+    code_in: dict[Path, dict[Path, Path]] = defaultdict(dict)
     for path in filter(is_code, files):
         for folder in path.parents:
-            code_in[folder].append(path)
+            code_in[folder].setdefault(path.with_suffix(""), path)
     submissions: dict[Path, list[Path]] = {path: [] for path in files}
     for path in list(submissions):
         folder = next((folder for folder in path.parents if folder in code_in), class_folder)
         if not is_code(path) and class_folder in folder.parents and len(code_in[folder]) == 1:
             del submissions[path]
-            submissions[code_in[folder][0]].append(path)
+            (code,) = code_in[folder].values()
+            submissions[code].append(path)
     return submissions
 
 

@@ -1,0 +1,6 @@
+"""Checks that name the mistake in a layer or a backward rule.
+
+`probe` runs a layer on small graphs. `properties` holds what any layer must do, `equations` what
+the standard ones compute, and `matching` finds which of those a layer is. `gin` and `gat` look at
+what else these two need, and `layers` puts the checks in order. `ops` stands alone.
+"""

@@ -1,0 +1,54 @@
+"""The marks of one submission, and the feedback that its author reads."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from tinygnn.course.grader.assignment import Assignment, Task
+from tinygnn.course.tasks import verdict
+
+
+class Mark(NamedTuple):
+    task: Task
+    failure: str | None
+    hidden: bool = False  # whether the visible tests passed, and a hidden one failed
+
+    @property
+    def score(self) -> float:
+        return self.task.points if self.failure is None else 0
+
+    def __str__(self) -> str:
+        points = f"{self.score:g} of {self.task.points:g}{', hidden test' if self.hidden else ''}"
+        return verdict(f"{self.task.name} ({points})", self.failure)
+
+
+@dataclass
+class Result:
+    marks: list[Mark]
+    notes: list[str] = field(default_factory=list)  # what happened outside the tests
+    student_id: str = ""
+    seconds: float = 0.0
+    has_code: bool = True
+
+    @property
+    def score(self) -> float:
+        return sum(mark.score for mark in self.marks)
+
+    @property
+    def max_score(self) -> float:
+        return sum(mark.task.points for mark in self.marks)
+
+    def feedback(self, visible_only: bool = False) -> str:
+        if visible_only:
+            lines = [verdict(m.task.name, None if m.hidden else m.failure) for m in self.marks]
+        else:
+            lines = [f"Score: {self.score:g} of {self.max_score:g}", "", *map(str, self.marks)]
+        if self.notes:
+            lines += ["", "Notes:"]
+            lines += ["- " + note.replace("\n", "\n    ") for note in self.notes]
+        return "\n".join(lines)
+
+
+def unmarked(assignment: Assignment, reason: str) -> Result:
+    """A score of 0, for work that cannot be run."""
+    marks = [Mark(task, "Not tested: see the notes.") for task in assignment.tasks]
+    return Result(marks, [reason], has_code=False)
