@@ -133,8 +133,8 @@ def _matrix(
     if (count := len(rows) * len(columns)) > MAX_PAIRS:
         raise ValueError(f"a matrix holds up to {MAX_PAIRS:,} pairs, not {count:,}: do it in parts")
     if hs is not None:
-        i, j = np.indices(shape, np.int32).reshape(2, -1)
-        pairs = PairList(rows + columns, i, j + len(rows))
+        row, column = np.indices(shape, np.int32).reshape(2, -1)
+        pairs = PairList(rows + columns, row, column + len(rows))
         return how.answer(*how.bounds(pairs, normalize, executor, progress).reshape(2, *shape))
 
     i, j = np.triu_indices(len(rows), 1)  # the matrix is symmetric, so half of it is enough

@@ -1,57 +1,18 @@
 """Can a model tell these two apart? "No" needs a proof, and "yes" a network that does it."""
 
-import copy
 import operator
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from typing import Any
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from tinygnn import nn, wl
 from tinygnn.graph import Graph
 from tinygnn.graph.batching import check_graphs
-from tinygnn.theory.aggregators import KEEPS, pooled
-from tinygnn.theory.gin import gin_like_wl
+from tinygnn.theory.aggregators import KEEPS
 from tinygnn.theory.inputs import named, prepared, without_rounding
-from tinygnn.theory.models import MODELS, Network, Unsettled, colourings, model_name, random_network
-from tinygnn.theory.numerical import MARGIN, Measurement, Trial
-
-BY_ORDER = ("id", "laplacian")  # features that depend on how the nodes are numbered
-MAX_WITNESS_DEPTH = 60  # beyond this, a random network has long lost the difference in rounding
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """`verdict` is "cannot", "separates" or "undecided", and `explanation` says why.
-
-    round        the first round in which the model's colours differ, if they do
-    network      for "separates", the network that does it: call it as `network(g.x, g)` on `inputs`
-    seed         the `rng` that built that network
-    gap, noise   how far its two outputs are apart, and how far relabelling or rounding moves them
-    inputs       the two graphs with the features that the network was given
-    """
-
-    verdict: str
-    explanation: str
-    round: int | None = None
-    seed: int | None = None
-    gap: float | None = None
-    noise: float | None = None
-    network: Any = field(default=None, repr=False, compare=False)
-    inputs: Sequence[Graph] = field(default=(), repr=False, compare=False)
-
-    @property
-    def brief(self) -> str:
-        """For a table: "cannot", "separates (2)", ..."""
-        return self.verdict if self.round is None else f"{self.verdict} ({self.round})"
-
-    def __str__(self) -> str:
-        return f"{self.verdict}: {self.explanation}"
-
-    def __bool__(self) -> bool:
-        raise TypeError('there are three verdicts: test `.verdict == "separates"` or "cannot"')
+from tinygnn.theory.judges import Verdict, judge
+from tinygnn.theory.models import MODELS
+from tinygnn.theory.numerical import Trial
 
 
 def compare(
@@ -111,16 +72,12 @@ def compare_models(
     trial = Trial(graphs, nodes, features)
     tidied = _tidied(trial)
 
-    def judge(trial: Trial, model: str | Callable) -> Verdict:
-        if not isinstance(model, str):
-            return _by_outputs(trial, model, depth, readout)
-        if model.lower() in wl.TESTS:
-            return _by_test(trial, model.lower(), depth)
-        return _by_proof(trial, model_name(model), depth, readout)
-
     def verdict(model: str | Callable) -> Verdict:
-        found = judge(trial, model)
-        if tidied and judge(tidied, model).verdict not in ("separates", found.verdict):
+        found = judge(trial, model, depth, readout)
+        if tidied and judge(tidied, model, depth, readout).verdict not in (
+            "separates",
+            found.verdict,
+        ):
             told = "They differ only in the last digits of x, which look like rounding: round x."
             return Verdict("undecided", told)
         return found
@@ -136,138 +93,3 @@ def _tidied(trial: Trial) -> Trial | None:
         return None
     halves = np.split(tidy, [trial.graphs[0].num_nodes])
     return replace(trial, graphs=[graph.replace(x=x) for graph, x in zip(trial.graphs, halves)])
-
-
-def _by_proof(trial: Trial, model: str, depth: int | None, readout: str) -> Verdict:
-    sees = f"A {model} layer shows a node only {MODELS[model].sees}."
-    try:
-        first, difference = _first_difference(trial, model, depth, readout)
-    except Unsettled as error:
-        return Verdict("undecided", f"No difference so far, but {error}.")
-    if first is None:
-        what = f"graphs have the same {KEEPS[readout]} of colours, which is all that a {readout} "
-        what = "nodes have the same colour" if trial.nodes else what + "readout keeps,"
-        told = f"{sees} The two {what} in {_rounds(depth)}, so no weights separate them."
-        return Verdict("cannot", told + _unread(trial.both, model))
-
-    for seed, kind, network in _candidates(trial, model, first, depth, readout):
-        with np.errstate(all="ignore"):
-            found = trial.measure(network, readout, controls=3, floor=1e-11 * (kind == "random"))
-        if found.is_real:
-            layers = len(network.layers)
-            told = f"A {kind} network of {layers} layer{'s' * (layers != 1)} (seed {seed}) "
-            inputs = [graph.replace(x=graph.x.astype(np.float64)) for graph, _ in trial.copy(0)]
-            told = f"{difference} {told}separates them: {_figures(found)}."
-            return Verdict("separates", told, first, seed, *found, network, inputs)
-    return Verdict(
-        "undecided",
-        f"{difference} But no network that was tried shows it. The features may depend on the "
-        "order of the nodes, or add up alike (1 + 3 = 2 + 2; one-hot features never do), or the "
-        "difference may be too faint to tell from rounding.",
-        first,
-    )
-
-
-def _first_difference(
-    trial: Trial, model: str, depth: int | None, readout: str
-) -> tuple[int | None, str]:
-    """The first round in which the model's colours tell the two apart, and how."""
-    both = trial.both
-    for done, colours in enumerate(colourings(both, model, depth)):
-        when = f"After round {done}" if done else "From the start"
-        if trial.nodes is not None:
-            u, v = both.ptr[:2] + trial.nodes
-            # Features count only as far as they survive a layer: GCN averages a clique's away.
-            counts = done > 0 or depth == 0 or MODELS[model].keeps_own
-            if counts and colours[u] != colours[v]:
-                return done, f"{when}, the two nodes have different colours."
-        elif pooled(readout, both.members, colours)[1]:
-            sides = np.split(colours, both.ptr[1:2])
-            a, b = (np.bincount(side, minlength=colours.max() + 1) for side in sides)
-            m, n = map(len, sides)
-            seen = {"sum": a - b, "mean": a * max(n, 1) - b * max(m, 1), "max": (a > 0) != (b > 0)}
-            c = np.flatnonzero(seen[readout])[0]
-            return done, f"{when}, one colour has {a[c]} of {m} nodes against {b[c]} of {n}."
-    return None, ""
-
-
-def _candidates(
-    trial: Trial, model: str, first: int, depth: int | None, readout: str
-) -> Iterator[tuple[int, str, Network]]:
-    """Networks that may show a difference of round `first`, with their seeds."""
-    pool = None if trial.nodes else readout
-    # A max shows a colour only if it wins in some channel, which can take more tries.
-    extra_layers = [0, 0, 1, 1, 2, 3] * (5 if pool == "max" else 1)
-    for seed, more in enumerate(extra_layers if first <= MAX_WITNESS_DEPTH else []):
-        layers = max(first, 1) + more if depth is None else min(max(first, 1) + more, depth)
-        yield seed, "random", random_network(model, trial.both.num_features, layers, pool, rng=seed)
-    if model == "gin":  # constructed weights lose nothing, however deep, if x is one-hot
-        with suppress(ValueError):  # they would be too many
-            network, one_hot = gin_like_wl(trial.both, first, rng=0)
-            network.readout = pool
-            if one_hot is trial.both:
-                yield 0, "constructed", network
-
-
-def _by_test(trial: Trial, test: str, depth: int | None) -> Verdict:
-    """A WL test has no weights: its colours are the answer, unless they come from rounding."""
-    if test == "2-fwl" and trial.nodes is not None:
-        raise ValueError("2-FWL compares whole graphs here: leave the nodes out")
-
-    def differ(both: Graph) -> bool:
-        if trial.nodes is None:
-            return bool(wl.graph_classes(both, test, rounds=depth)[1])
-        colours = (
-            wl.stable_colours(both) if depth is None else wl.refine(both, depth, exact=True)[-1]
-        )
-        return bool(np.ptp(colours[both.ptr[:2] + trial.nodes]))
-
-    if not differ(trial.both):
-        told = f"{test.upper()} colours them alike in {_rounds(depth)}."
-        return Verdict("cannot", told + _unread(trial.both, test))
-    names = trial.features.split(",") if trial.features else []
-    kept = [name for name in names if name.partition(":")[0].strip() not in BY_ORDER]
-    if kept != names and not differ(prepared(trial.graphs, ",".join(kept))):
-        return Verdict("undecided", "They differ only in features that the nodes' order decides.")
-    return Verdict("separates", f"{test.upper()} colours them differently.")
-
-
-def _by_outputs(trial: Trial, model: Callable, depth: int | None, readout: str) -> Verdict:
-    if not callable(model) or isinstance(model, type):
-        raise TypeError(f"model must be a name or be callable as model(x, graph), not {model!r}")
-    if depth is not None:
-        raise ValueError("your own model has its own depth: leave depth out")
-    trial = replace(trial, is_own=True)
-    judged = copy.deepcopy(model).eval().double() if isinstance(model, nn.Module) else model
-    found = trial.measure(judged, readout, controls=7, floor=1e-7)  # it may use float32 inside
-    if np.isnan(found.gap):
-        raise ValueError("the model's output holds NaN or infinity")
-    if found.is_real:
-        inputs = [graph for graph, _ in trial.copy(0)]
-        told = f"This model separates them: {_figures(found)}."
-        return Verdict("separates", told, None, None, *found, model, inputs)
-    told = (
-        f"This model shows no real difference: {_figures(found)}, and a real one is {MARGIN} times "
-        "that. One-hot ids, random features and dropout are no power, since they also separate a "
-        "graph from itself. Outputs prove nothing about other weights: name a model for a proof."
-    )
-    return Verdict("undecided", told, None, None, *found)
-
-
-def _rounds(depth: int | None) -> str:
-    return "every round" if depth is None else f"every round up to {depth}"
-
-
-def _unread(graph: Graph, model: str) -> str:
-    """A sentence on what the graphs hold that a proof leaves out."""
-    unread = ["edge features"] if graph.edge_attr is not None else []
-    if graph.edge_weight is not None and not model.startswith("gcn"):
-        unread.append("edge weights")
-    return f" It does not read {' or '.join(unread)}." if unread else ""
-
-
-def _figures(found: Measurement) -> str:
-    return (
-        f"the outputs differ by {found.gap:.2g}, where relabelling or rounding accounts for "
-        f"{found.noise:.2g}"
-    )
