@@ -148,3 +148,18 @@ def test_edges_from_networkx_come_in_its_own_order(kind):
         graph, expected = tg.Graph.from_networkx(network), list(network.edges(data="weight"))
         listed = zip(*graph.node_ids[graph.edge_index], graph.edge_weight)
         assert list(listed)[: len(expected)] == expected
+
+
+def test_a_graph_shares_only_edges_that_cannot_change():
+    edges = np.array([[0, 1], [1, 2]])
+    view = edges[:]
+    view.flags.writeable = False
+    built = tg.Graph(edges), tg.Graph(view)
+    edges[0, 0] = 2
+    assert [graph.senders[0] for graph in built] == [0, 0]
+    assert built[0].replace(num_nodes=5).edge_index is built[0].edge_index
+
+
+def test_one_edge_number_is_not_a_selection():
+    with pytest.raises(ValueError, match="list of edge numbers"):
+        tg.Graph([[0, 1], [1, 2]]).select_edges(1)

@@ -162,6 +162,15 @@ def test_a_sample_remembers_the_whole_until_its_edges_change():
     for same in part.replace(y=None), pickle.loads(pickle.dumps(part)):
         assert np.array_equal(layer(same.x, same).data, layer(part.x, part).data)
     assert not isinstance(transforms.add_virtual_edges(part), Part)
+    assert not isinstance(part.replace(edge_weight=np.ones(part.num_edges)), Part)
+
+
+def test_a_block_keeps_its_count_and_lends_it_to_no_other_graph():
+    graph, x = tg.Graph([[1, 2], [0, 0]]), np.ones((3, 1))
+    block = Block(graph, 1)
+    for same in block.replace(y=0), block, pickle.loads(pickle.dumps(block)):
+        assert nn.propagate(same, x).shape == (1, 1)
+    assert nn.propagate(graph, x).shape == (3, 1)
 
 
 class OwnNet(nn.Module):

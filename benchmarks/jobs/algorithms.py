@@ -99,6 +99,19 @@ add(
     ours(lambda g: features.laplacian_encoding(g, 2)),
     {"pyg": in_pyg(lambda g: pyg.transforms.AddLaplacianEigenvectorPE(2, is_undirected=True)(g))},
 )
+add(
+    "Features",
+    "one-hot degree",
+    {"hubs": 5000},
+    ours(lambda g: features.one_hot_degree(g, 64)),
+)
+add("Features", "one-hot ids", {"nci1": 411}, ours(lambda g: features.one_hot_id(g)))
+add(
+    "Features",
+    "fit and apply a Featurizer",
+    {"cora": 2708},
+    ours(lambda g: features.Featurizer.fit(g, "constant,degree,clustering")(g)),
+)
 
 
 def beside_pyg(group, job, tinygnn, with_pyg, n=10_000, **others):
@@ -138,27 +151,62 @@ transform(
     lambda g: transforms.drop_edges(g, 0.2),
     lambda g: pyg.utils.dropout_edge(g.edge_index, 0.2, force_undirected=True),
 )
+graph_job = partial(add, "Graphs and transforms")
+graph_job(  # one Graph for all calls, as when each node's neighbourhood is cut out
+    "3 hops, later calls",
+    {"hubs": 10_000},
+    our_list(lambda gs: transforms.k_hop(gs[0], 0, 3)),
+    {"igraph": in_igraph(lambda g: g.neighborhood(0, 3))},
+)
+graph_job(  # and as in each epoch of DropEdge
+    "drop edges, later calls",
+    {"hubs": 10_000},
+    our_list(lambda gs: transforms.drop_edges(gs[0], 0.2)),
+    {"pyg": in_pyg(lambda g: pyg.utils.dropout_edge(g.edge_index, 0.2, force_undirected=True))},
+)
+graph_job("normalize features", {"cora": 2708}, ours(lambda g: transforms.normalize_features(g)))
+graph_job(
+    "build a graph",
+    {"hubs": 10_000},
+    as_given(lambda gs: tg.Graph(gs[0].edge_index, gs[0].n)),
+    {
+        "pyg": as_given(lambda gs: to_pyg(gs[0]).validate()),  # the others check the numbers too
+        "dgl": as_given(lambda gs: to_dgl(gs[0])),
+        "igraph": on(lambda gs: (gs[0].n, gs[0].pairs))(lambda given: igraph.Graph(*given)),
+    },
+)
+graph_job(
+    "from pairs",
+    {"hubs": 10_000},
+    on(lambda gs: gs[0].pairs)(lambda pairs: tg.Graph.from_edges(pairs)),
+    {"igraph": on(lambda gs: gs[0].pairs)(lambda pairs: igraph.Graph(edges=pairs))},
+)
+graph_job("to SciPy and back", {"hubs": 10_000}, ours(lambda g: tg.Graph.from_scipy(g.to_scipy())))
+graph_job(
+    "to NetworkX",
+    {"hubs": 1000},
+    ours(lambda g: g.to_networkx()),
+    {"igraph": in_igraph(lambda g: g.to_networkx())},
+)
 transform(
     "add random edges",
     lambda g: transforms.add_random_edges(g, 0.2),
     lambda g: pyg.utils.add_random_edge(g.edge_index, 0.2, True, g.num_nodes),
 )
-add(
-    "Graphs and transforms",
+graph_job(
     "batch",
     {"tiny": 1000},
     our_list(lambda graphs: tg.batch(graphs)),
     {"pyg": on(lambda gs: [*map(to_pyg, gs)])(lambda gs: pyg.data.Batch.from_data_list(gs))},
 )
-add(
-    "Graphs and transforms",
+graph_job("unbatch", {"tiny": 1000}, ours(lambda g: tg.unbatch(g)))
+graph_job(
     "from NetworkX",
     {"hubs": 2000},
     in_networkx(lambda g: tg.Graph.from_networkx(g)),
     {"igraph": in_networkx(lambda g: igraph.Graph.from_networkx(g))},
 )
-add(
-    "Graphs and transforms",
+graph_job(
     "layout",
     {"hubs": 30},
     ours(lambda g: viz.layout(g)),
@@ -190,6 +238,30 @@ sample(
     on_classes(lambda y: list(splits.k_fold(len(y), 10, y))),
     {"scikit-learn": on_classes(lambda y: [*folds.StratifiedKFold(10, shuffle=True).split(y, y)])},
 )
+sample(
+    "stratified split",
+    {"values": 10_000},
+    on_classes(lambda y: splits.random_split(len(y), 0, 0.2, y)),
+    {"scikit-learn": on_classes(lambda y: folds.train_test_split(y, test_size=0.2, stratify=y))},
+)
+on_features = on(lambda n: np.random.default_rng(0).standard_normal((n, 32), np.float32))
+preprocessing = Lazy("sklearn.preprocessing")
+sample(
+    "scale 32 features",
+    {"values": 10_000},
+    on_features(lambda x: splits.Scaling.fit(x)(tg.Graph([], x=x))),
+    {"scikit-learn": on_features(lambda x: preprocessing.StandardScaler().fit_transform(x))},
+)
+
+
+def inductive_nodes(g):
+    labelled = g.replace(y=np.zeros(g.num_nodes, int))
+    return splits.inductive_node_split(labelled, splits.random_split(g.num_nodes))
+
+
+sample("edge split", {"hubs": 10_000}, ours(lambda g: splits.edge_split(g, g.senders % 2)))
+sample("inductive node split", {"hubs": 10_000}, ours(inductive_nodes))
+sample("inductive link split", {"hubs": 10_000}, ours(lambda g: splits.inductive_link_split(g)))
 
 
 def seeds(n, rng=np.random.default_rng(0)):  # noqa: B008
@@ -214,6 +286,19 @@ for fanouts, shapes in [
 ]:
     peers = {"dgl": partial(dgl_sampler, fanouts)}
     sample(f"neighbours {fanouts} of 1,024", shapes, partial(our_sampler, fanouts), peers)
+
+
+def an_epoch(make_sampler, graphs):
+    sampler = make_sampler(tg.Graph(*graphs[0][:2]))
+    nodes = np.arange(graphs[0].n)
+    return lambda: [sampler.sample(batch).graph for batch in sampler.batches(nodes)]
+
+
+for job, make_sampler in {
+    "an epoch of 50 clusters": lambda g: sampling.ClusterSampler(g, 50, 5),
+    "an epoch of walk samples": lambda g: sampling.RandomWalkSampler(g),
+}.items():
+    sample(job, {"hubs": 5000}, partial(an_epoch, make_sampler))
 sample(
     "a walk of 20 from each node",
     {"hubs": 10_000},

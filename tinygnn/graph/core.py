@@ -107,7 +107,9 @@ class Graph:
     def replace(self, **changes: Any) -> Graph:
         """A graph with some fields changed. With the same edges, it shares this one's cache."""
         fields = {**self.__getstate__(), **changes}
-        if not changes.keys().isdisjoint(_STRUCTURE):
+        if "num_nodes" in changes and self.num_graphs == 1:
+            fields["ptr"] = changes.get("ptr")  # by default, it stays one graph
+        if any(name in _STRUCTURE for name in changes):
             return Graph(**fields)
         graph = object.__new__(Graph)
         vars(graph).update({name: fields.pop(name) for name in _STRUCTURE}, _cache=self._cache)
@@ -171,17 +173,20 @@ class Graph:
     def is_undirected(self) -> bool:
         """Whether every edge has a reverse of its own, with the same weight."""
 
-        def listed(first: np.ndarray, second: np.ndarray) -> np.ndarray:
-            """The edges on which `first` is the lower end, sorted."""
+        def listed(first: np.ndarray, second: np.ndarray) -> list[np.ndarray]:
+            """The edges on which `first` is the lower end, sorted: a key for each, and weights."""
             edges = np.flatnonzero(first < second)
             keys = (first * self.num_nodes + second).take(edges)
             if self.edge_weight is None:
-                return sort(keys)
-            weight = self.edge_weight.take(edges) + np.float64(0)  # which turns -0 into 0
-            return np.stack([keys, weight.view(np.int64)]).take(np.lexsort((weight, keys)), axis=1)
+                return [sort(keys)]
+            order = np.lexsort((self.edge_weight[edges], keys))
+            return [keys[order], self.edge_weight[edges[order]]]
 
-        u, v = self.edge_index
-        return self.cached("undirected", lambda: np.array_equal(listed(u, v), listed(v, u)))
+        def compare() -> bool:
+            u, v = self.edge_index
+            return all(map(np.array_equal, listed(u, v), listed(v, u)))
+
+        return self.cached("undirected", compare)
 
     # Conversion
 
@@ -212,7 +217,9 @@ class Graph:
         """The same nodes with only these edges (numbers or a mask), weights and features too."""
         if not isinstance(which, np.ndarray):
             which = np.arange(self.num_edges)[which]
-        elif which.dtype == bool:
+        if which.ndim != 1:
+            raise ValueError("select_edges takes a list of edge numbers, or a mask over the edges")
+        if which.dtype == bool:
             which = np.flatnonzero(checks.rows("the mask", which, self.num_edges, "edge"))
         index = self.edge_index.take(which, axis=1)  # several times as fast as [:, which]
         return self.replace(edge_index=frozen(index), **self.edge_fields(which))

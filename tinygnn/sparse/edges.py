@@ -135,7 +135,7 @@ class Edges:
         """
         pieces = even_slices(self.num_receivers, self.num_receivers * width / BAND)
         if len(pieces) > len(self._bands):  # the finest cut so far serves every narrower product
-            piece = self.receivers // pieces[0].stop
+            piece = self.receivers.astype(np.int64, copy=False) // pieces[0].stop
             order = stable_order(piece * self.num_senders + self.senders).astype(np.int32)
             parts = np.split(order, np.cumsum(np.bincount(piece, minlength=len(pieces))))
             self._bands = [self._band(rows, edges) for rows, edges in zip(pieces, parts)]

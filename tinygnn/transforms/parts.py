@@ -38,9 +38,9 @@ class Part(Graph):
         return whole.cached(("degree", loop_weight), degree)[self.nodes]
 
     def replace(self, **changes: Any) -> Graph:
-        """Still a part of `whole`, unless the edges change."""
+        """Still a part of `whole`, unless the edges or their weights change."""
         graph = super().replace(**changes)
-        return Part(graph, self.whole, self.nodes) if graph.edge_index is self.edge_index else graph
+        return Part(graph, self.whole, self.nodes) if graph._cache is self._cache else graph
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Part, (super().replace(), self.whole, self.nodes)
@@ -64,6 +64,14 @@ class Block(Graph):
     def edges(self) -> Edges:
         ends = self.senders, self.receivers
         return self.cached("edges", lambda: Edges(*ends, self.num_nodes, self.count))
+
+    def replace(self, **changes: Any) -> Graph:
+        """Still a block, unless the edges or their weights change."""
+        graph = super().replace(**changes)
+        return Block(graph, self.count) if graph._cache is self._cache else graph
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Block, (super().replace(), self.count)
 
 
 def first_rows(x: Any, count: int) -> Any:
