@@ -96,6 +96,17 @@ def test_a_label_can_follow_from_a_nodes_own_row(run, more):
     assert run(f"train a-edges.csv --nodes n.csv --epochs 40 --json {more}")["test_mean"] == 1
 
 
+def test_ids_are_added_only_where_the_columns_say_nothing(run):
+    def trained(column, more=""):
+        write("n.csv", [("id", "c", "team"), *((f"a{i}", column[i], i // 30) for i in range(60))])
+        result = run(f"train a-edges.csv --nodes n.csv --label team --epochs 60 --json {more}")
+        return result["test_mean"], result["choices"][0].get("features")
+
+    assert trained([2024] * 60) == (1, "id,degree")
+    assert trained([2024] * 60, "--features none")[0] < 0.8
+    assert trained(np.arange(60) / 7) == (1, None)
+
+
 def test_values_are_predicted_in_their_units(run):
     for kind in "value", "log":
         command = "train a-edges.csv --nodes a-nodes.csv --label income --epochs 20 --json"
@@ -177,7 +188,12 @@ def test_published_files_train_as_they_are(run, data_folder, monkeypatch, files,
     "command, message",
     [
         ("train missing.csv", "no file or folder missing.csv"),
-        ("train a-edges.csv --nodes missing.csv", "missing.csv"),
+        ("train a-edges", "did you mean a-edges.csv?"),
+        ("train a-edges.csv --nodes a-node.csv", "did you mean a-nodes.csv?"),
+        ("train a-nodes.csv --label team", "give it as --nodes"),
+        ("train a-edges.csv --label team", "give them with --nodes"),
+        ("train karat", "did you mean karate?"),
+        ("train karate --patience -1", "patience must be"),
         ("train a-edges.csv --nodes a-nodes.csv", "--label (income, team)"),
         ("train a-edges.csv --nodes a-nodes.csv --label tema", "no column 'tema'"),
         ("train a-edges.csv --task node", "--nodes FILE"),

@@ -226,9 +226,23 @@ def test_a_pickle_cannot_call_a_function(server, tmp_path):
 
 def test_unknown_names_and_sets_without_a_download(server):
     with pytest.raises(DatasetError, match="others: karate, csl"):
-        datasets.load("corra")
+        datasets.load("other")
+    for typed, meant in ("corra", "cora"), ("Mutgag", "mutag"), ("imdb_binary", "imdb-binary"):
+        with pytest.raises(DatasetError, match=f"did you mean {meant}"):
+            datasets.load(typed)
+    for name in "tu:corra", "mutagenicity":
+        with pytest.raises(DatasetError, match="could not download"):
+            datasets.load(name)
     with pytest.raises(DatasetError, match="no data set or file"):
         datasets.load("../toy")
     with pytest.raises(DatasetError, match="train, test from the AIDS700nef folder"):
         datasets.load("aids700")
-    assert server.asked == ["/CORRA.zip"]
+    assert server.asked == ["/OTHER.zip", "/CORRA.zip", "/Mutagenicity.zip"]
+
+
+def test_a_stored_set_is_no_typing_mistake(server):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as file:
+        for part, text in TOY.items():
+            file.writestr(f"MUTAG2_{part}.txt", text)
+    server.files["MUTAG2.zip"] = buffer.getvalue()
+    assert len(datasets.load("tu:mutag2")) == len(datasets.load("mutag2")) == 2

@@ -370,6 +370,18 @@ def test_unusable_arrays_are_refused(tmp_path, monkeypatch):
     refused("unpacks to more than")
 
 
+@given(st.integers(0, 10**6), st.integers(1, 255))
+def test_a_damaged_byte_is_refused_or_harmless(scratch, at, flip):
+    io.save_arrays(path := scratch / "a.npz", "thing", {"a": np.arange(3)}, {"b": 1})
+    content = bytearray(path.read_bytes())
+    content[at % len(content)] ^= flip
+    path.write_bytes(content)
+    try:
+        np.testing.assert_equal(io.load_arrays(path, "thing"), ({"a": np.arange(3)}, {"b": 1}))
+    except ValueError as error:
+        assert "a.npz is not a usable thing file" in str(error)
+
+
 CHAIN = "ann,bob\nbob,cy\ncy,dee\n"
 
 

@@ -6,6 +6,8 @@ import importlib
 import os
 import sys
 from collections.abc import Sequence
+from difflib import get_close_matches
+from pathlib import Path
 
 COMMANDS = {
     "demo": "a ten-second tour, offline",
@@ -30,11 +32,22 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (ValueError, OSError, FloatingPointError, MemoryError, ImportError) as error:
-        print(f"tinygnn: error: {str(error) or type(error).__name__}", file=sys.stderr)
+        print(f"tinygnn: error: {_message(error)}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("tinygnn: interrupted", file=sys.stderr)
         return 130
+
+
+def _message(error: Exception) -> str:
+    if not isinstance(error, OSError) or not isinstance(error.filename, str):
+        return str(error) or type(error).__name__
+    if not isinstance(error, FileNotFoundError):
+        return f"{error.filename}: {error.strerror}"
+    path = Path(error.filename)
+    beside = {file.stem: file for file in path.parent.glob("*")}
+    advice = [f": did you mean {beside[s]}?" for s in get_close_matches(path.stem, beside, 1, 0.8)]
+    return f"there is no file or folder {error.filename}{''.join(advice)}"
 
 
 def _run(argv: list[str]) -> int:
@@ -45,5 +58,5 @@ def _run(argv: list[str]) -> int:
         if argv[:1] == [name]:  # only the chosen command pays for its imports
             command = importlib.import_module(f"tinygnn.cli.{name}")
             command.add_arguments(subparser)
-    args = parser.parse_args(argv)
+    args = parser.parse_args(argv or ["--help"])
     return command.run(args) or 0

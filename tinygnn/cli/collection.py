@@ -2,7 +2,6 @@
 
 import argparse
 from dataclasses import asdict, dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -73,13 +72,7 @@ def open_graphs(
 ) -> Collection:
     """Files are read by `schema`, or else by their `labels`. Those in a folder "test" come last."""
     # A TU set's real-valued attributes are left out: as labels, no two would ever be equal.
-    found: datasets.Dataset | io.Source
-    if path.replace("-", "_").isidentifier() and not Path(path).exists():
-        found = datasets.load(path)
-    elif any(Path(path).glob("*_graph_indicator.txt")):
-        found = datasets.tu_folder(path, node_attributes=False)
-    else:
-        found = open_data(path)
+    found = open_data(path, node_attributes=False)
     if isinstance(found, datasets.NodeDataset):
         raise ValueError(f"{path} is one graph, not a set of graphs")
     if isinstance(found, datasets.GraphDataset):

@@ -8,7 +8,7 @@ import numpy as np
 
 from tinygnn import experiment, wl
 from tinygnn.autograd import Tensor
-from tinygnn.cli.train import add_data_arguments, load_problem
+from tinygnn.cli.arguments import add_data_arguments, load_problem
 from tinygnn.experiment.preparation import node_names
 from tinygnn.graph import Graph, unbatch
 from tinygnn.io.writing import check_writable

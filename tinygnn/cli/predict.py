@@ -1,36 +1,9 @@
 """tinygnn predict MODEL DATA"""
 
 import argparse
-from pathlib import Path
-from typing import Any
 
 from tinygnn import experiment, io
-from tinygnn.io.writing import check_writable
-
-
-def add_file_arguments(parser: argparse.ArgumentParser) -> Any:
-    group = parser.add_argument_group("your own files")
-    group.add_argument("--nodes", metavar="FILE", help="a table with a row for each node")
-    group.add_argument("--graphs", metavar="FILE", help="a table with a row for each graph")
-    group.add_argument(
-        "--header",
-        action=argparse.BooleanOptionalAction,
-        help="whether tables start with column names (default: judged from each)",
-    )
-    return group
-
-
-def file_options(args: argparse.Namespace) -> dict[str, Any]:
-    return {"nodes": args.nodes, "graphs": args.graphs, "header": args.header}
-
-
-def check_outputs(outputs: list[str | None], inputs: list[str | None]) -> None:
-    taken = {Path(path).resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        check_writable(path)
-        if Path(path).resolve() in taken:
-            raise ValueError(f"{path} is already in use here, and would be overwritten")
-        taken.add(Path(path).resolve())
+from tinygnn.cli.arguments import add_file_arguments, check_outputs, file_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

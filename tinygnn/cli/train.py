@@ -7,8 +7,8 @@ from dataclasses import fields
 from itertools import count
 from pathlib import Path
 
-from tinygnn import datasets, experiment, features, io
-from tinygnn.cli.predict import add_file_arguments, check_outputs, file_options
+from tinygnn import experiment, features, io
+from tinygnn.cli.arguments import add_data_arguments, check_outputs, load_problem
 from tinygnn.experiment.answers import check_rankable
 from tinygnn.models import LAYERS
 from tinygnn.nn.basic import ACTIVATIONS
@@ -18,32 +18,6 @@ AUGMENTATIONS = ("gaug-m", "gaug-o", "dropedge", "adaedge", "bgcn")
 
 def whole_numbers(text: str) -> tuple[int, ...]:
     return tuple(map(int, text.split(",")))
-
-
-def add_data_arguments(parser: argparse.ArgumentParser) -> None:
-    names = ", ".join(datasets.LOADERS)
-    add = parser.add_argument
-    add("data", metavar="DATA", help=f"a graph file, a folder of them, a TU set, or: {names}")
-    add("--task", choices=experiment.TASKS, help="default: the labels that there are, or link")
-    add = add_file_arguments(parser).add_argument
-    add("--label", metavar="COLUMN", help="what to predict: a name, or a number from 1")
-    add("--label-type", choices=io.LABEL_TYPES, help="default: judged from the column")
-    add("--weight", metavar="COLUMN", help="the edges' weights")
-    add("--ignore", metavar="COLUMNS", default="", help="columns that are no features, as a,b")
-    add("--directed", action="store_true", help="an edge list's rows run one way")
-
-
-def load_problem(args: argparse.Namespace) -> experiment.Problem:
-    return experiment.load(
-        args.data,
-        args.task or {"gae": "link", "vgae": "link"}.get(args.model),
-        label=args.label,
-        label_type=args.label_type,
-        weight=args.weight,
-        ignore=[name.strip() for name in args.ignore.split(",") if name],
-        directed=args.directed,
-        **file_options(args),
-    )
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,7 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     add = parser.add_argument_group("inputs").add_argument
     known = ", ".join(features.FEATURES)
-    add("--features", metavar="LIST", help=f"as degree,pagerank,cycles:6; from {known}")
+    add("--features", metavar="LIST", help=f"none, or as degree,pagerank,cycles:6; from {known}")
     add("--self-loops", action="store_true", default=None)
     add("--virtual-edges", action="store_true", default=None, help="join nodes two steps apart")
     add("--virtual-node", action="store_true", default=None, help="one joined to every node")
@@ -106,6 +80,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     given = {field.name: getattr(args, field.name, None) for field in fields(experiment.Settings)}
     changes = {k: None if v == "none" else v for k, v in given.items() if v is not None}
+    if args.features == "none":
+        changes["features"] = ""
     if args.fanout:
         changes.setdefault("sampler", "neighbour")
         if len(args.fanout) > 1:

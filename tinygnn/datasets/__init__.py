@@ -1,14 +1,15 @@
 """Data sets by name: `load("cora")`."""
 
 from collections.abc import Callable
+from difflib import get_close_matches
 from functools import partial
 
 from tinygnn.datasets.containers import Dataset, GraphDataset, NodeDataset
-from tinygnn.datasets.download import DatasetError
+from tinygnn.datasets.download import DatasetError, data_folders
 from tinygnn.datasets.generated import block_model, csl, karate
 from tinygnn.datasets.planetoid import planetoid
 from tinygnn.datasets.social import air_usa, lane
-from tinygnn.datasets.tu import tu, tu_folder
+from tinygnn.datasets.tu import USUAL_NAMES, tu, tu_folder
 from tinygnn.datasets.unlabelled import BREC_GROUPS, aids700, aids700_distances, brec, mckay
 
 __all__ = [
@@ -44,21 +45,30 @@ LOADERS: dict[str, Callable[[], Dataset]] = {
     "sr25": partial(mckay, "sr25"),
     "brec": brec,
 }
+NAMES = [*LOADERS, *map(str.lower, USUAL_NAMES)]
 
 
 def load(name: str, node_attributes: bool = False) -> Dataset:
     """One of `LOADERS`, in any letter case, or else the TU data set of that name.
 
     Files come from `$TINYGNN_DATA/<name>/` or the user's cache, and are downloaded if missing.
-    `node_attributes` adds a TU set's real-valued attributes to x.
+    `node_attributes` adds a TU set's real-valued attributes to x. A near miss of a known name is
+    taken for a typing mistake, unless it starts with "tu:".
 
     >>> load("karate").graph
     Graph(num_nodes=34, num_edges=156, x=[34, 34] sparse, y=[34])
     """
-    if name.lower() in LOADERS:
-        return LOADERS[name.lower()]()
+    if (key := name.lower()) in LOADERS:
+        return LOADERS[key]()
+    is_unknown = key not in NAMES and not key.startswith("tu:")
+    close = get_close_matches(key, NAMES, 1, 0.7) if is_unknown else []
+    if close and not any((root / key).is_dir() for root in data_folders()):
+        raise DatasetError(
+            f"there is no data set {name!r}: did you mean {close[0]}? For a TU set of this very "
+            f"name, write tu:{name}"
+        )
     try:
-        return tu(name, node_attributes)
+        return tu(name[3:] if key.startswith("tu:") else name, node_attributes)
     except DatasetError as error:
-        others = ", ".join(LOADERS)
-        raise DatasetError(f"{error}\n{name!r} was taken for a TU set; others: {others}.") from None
+        others = f"\n{name!r} was taken for a TU set; others: {', '.join(LOADERS)}."
+        raise DatasetError(f"{error}{others * is_unknown}") from None

@@ -1,28 +1,15 @@
 """Find a data set's files, and download those that are missing."""
 
 import os
-import pickle
 import shutil
 import tempfile
-import zipfile
-import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-Data = TypeVar("Data")
+from tinygnn.io.arrays import DAMAGE
 
-# What the readers of pickles, archives and tables raise when a file is not what it should be.
-_DAMAGE = (
-    ValueError,
-    TypeError,
-    LookupError,
-    AttributeError,
-    EOFError,
-    pickle.UnpicklingError,
-    zipfile.BadZipFile,
-    zlib.error,
-)
+Data = TypeVar("Data")
 
 
 class DatasetError(OSError):
@@ -34,6 +21,13 @@ def cache_folder() -> Path:
     import pooch
 
     return Path(pooch.os_cache("tinygnn"))
+
+
+def data_folders() -> Iterator[Path]:
+    """Where to look, in order. It is lazy because the cache's library is slow to import."""
+    if own := os.environ.get("TINYGNN_DATA"):
+        yield Path(own).expanduser()
+    yield cache_folder()
 
 
 def download(url: str, path: Path) -> None:
@@ -55,27 +49,23 @@ def fetch(
     If there is none, `get(folder)` fills a temporary one, by default from `origin/<file>`. Its
     files are kept only once they have been read, so a broken download leaves nothing behind.
     """
-    own = os.environ.get("TINYGNN_DATA")
-    roots = [Path(own).expanduser()] if own else []
 
     def missing(folder: Path) -> list[str]:
         present = {path.name.lower() for path in folder.glob("*")}
         return [file for file in files if file.lower() not in present]
 
-    if not roots or missing(roots[0] / name):
-        roots.append(cache_folder())
-    for folder in (root / name for root in roots):
+    for folder in (root / name for root in data_folders()):
         if not missing(folder):
             try:
                 return read(folder)
-            except _DAMAGE as error:
+            except DAMAGE as error:
                 raise DatasetError(
                     f"the files in {folder} are damaged ({error}): replace them from {origin}"
                 ) from None
 
-    first = roots[0] / name
+    first = next(data_folders()) / name
     nearest = next(path for path in (first, *first.absolute().parents) if path.exists())
-    folder = first if os.access(nearest, os.W_OK) else roots[-1] / name
+    folder = first if os.access(nearest, os.W_OK) else cache_folder() / name
     try:
         with tempfile.TemporaryDirectory() as temporary:
             staging = Path(temporary)
@@ -88,7 +78,7 @@ def fetch(
             data = read(staging)
             _keep(staging, folder)
             return data
-    except (OSError, *_DAMAGE) as error:
+    except (OSError, *DAMAGE) as error:
         raise DatasetError(
             f"could not download {name} ({type(error).__name__}: {error}).\n"
             f"Get {', '.join(missing(first))} from {origin} and put them in {first}, "

@@ -13,18 +13,24 @@ from tinygnn.graph import Graph, unbatch
 URL = "https://www.chrsmrrs.com/graphkerneldatasets"
 MAX_UNPACKED = 2**33  # bytes in an archive
 MAX_LABEL = 10_000
+USUAL_NAMES = """
+    AIDS BZR COLLAB COX2 DD DHFR ENZYMES FRANKENSTEIN IMDB-BINARY IMDB-MULTI MUTAG Mutagenicity NCI1
+    NCI109 PROTEINS PROTEINS_full PTC_FM PTC_FR PTC_MM PTC_MR REDDIT-BINARY REDDIT-MULTI-5K
+    REDDIT-MULTI-12K
+""".split()  # noqa: SIM905
 
 
 def tu(name: str, node_attributes: bool = False) -> GraphDataset:
     """Graphs with one-hot node labels as x, one-hot edge labels as edge_attr, and classes from 0.
 
     `node_attributes` puts the real-valued attributes before the labels; a set without labels
-    always gets them. Repeated edges and loops are dropped. A name in lower case is downloaded as
-    upper case, so write mixed-case names, such as "Mutagenicity", as published.
+    always gets them. Repeated edges and loops are dropped. Beyond `USUAL_NAMES`, a name in lower
+    case is downloaded as upper case, so write one such as "Letter-high" as it is published.
     """
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise DatasetError(f"there is no data set or file named {name!r}")
-    published = name.upper() if name.islower() else name
+    key, usual = name.lower(), {each.lower(): each for each in USUAL_NAMES}
+    published = usual.get(key, name.upper() if name.islower() else name)
     url = f"{URL}/{published}.zip"
 
     def get(folder: Path) -> None:
@@ -39,7 +45,6 @@ def tu(name: str, node_attributes: bool = False) -> GraphDataset:
         (folder / "archive.zip").unlink()
 
     files = [f"{published}_{part}.txt" for part in ("A", "graph_indicator")]
-    key = name.lower()
     return fetch(key, files, url, lambda folder: _read(folder, key, node_attributes), get)
 
 
@@ -71,12 +76,18 @@ def _read(folder: Path, name: str, node_attributes: bool, is_own: bool = False) 
 
     def table(part: str, dtype: type = np.int64) -> np.ndarray | None:
         path = paths.get(f"{name}_{part}.txt")
-        return None if path is None else np.loadtxt(path, dtype, delimiter=",", ndmin=2)
+        try:
+            return None if path is None else np.loadtxt(path, dtype, delimiter=",", ndmin=2)
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from None
 
     pairs, owner = table("a"), table("graph_indicator")
-    if pairs is None or owner is None or (np.diff(owner[:, 0]) < 0).any():
-        raise ValueError("a TU set needs its edges, and its nodes listed graph by graph")
-    n, ptr = len(owner), np.cumsum(np.bincount(owner[:, 0]))  # graphs are numbered from 1
+    if pairs is None or owner is None:
+        raise ValueError(f"a TU set needs the files {name}_A.txt and {name}_graph_indicator.txt")
+    steps = np.diff(owner[:, 0], prepend=0)
+    if not len(owner) or owner[0, 0] < 1 or steps.min() < 0 or owner.max() > 10 * len(owner):
+        raise ValueError(f"{name}_graph_indicator.txt must give each node's graph, in order from 1")
+    n, ptr = len(owner), np.cumsum(np.bincount(owner[:, 0]))
 
     labels = table("node_labels")
     attributes = table("node_attributes", np.float32) if node_attributes or labels is None else None

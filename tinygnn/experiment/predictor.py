@@ -109,7 +109,7 @@ class Predictor:
             model = build_model(settings, about["task"], **about["sizes"])
             model.load_state_dict({k.removeprefix("model/"): v for k, v in arrays.items()})
             return cls(model.eval(), outputs=outputs, **about)
-        except (KeyError, TypeError, ValueError) as error:
+        except io.arrays.DAMAGE as error:
             raise ValueError(f"{path} is not a usable model file ({error})") from None
 
 

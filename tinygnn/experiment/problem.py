@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ import numpy as np
 from tinygnn import datasets, io, train
 from tinygnn.datasets import Dataset, GraphDataset
 from tinygnn.graph import Graph, batch
+from tinygnn.io.formats import GRAPH_ENDINGS
 from tinygnn.io.writing import FilePath
 from tinygnn.splits import Split
 
@@ -100,20 +102,28 @@ def _known(y: np.ndarray, kind: str) -> np.ndarray:
     return y >= 0 if kind == "class" else ~np.isnan(y).any(axis=tuple(range(1, y.ndim)))
 
 
-def open_data(data: FilePath, **options: Any) -> Dataset | io.Source:
+def open_data(data: FilePath, node_attributes: bool = True, **options: Any) -> Dataset | io.Source:
     """A file, a folder or else a data set's name. The `options` are those of `io.read`."""
+    if not data:  # as from an unset shell variable; to Path, it is the current folder
+        raise ValueError("the name of the data is empty")
     path = Path(data).expanduser()
     if path.is_dir() and any(path.glob("*_graph_indicator.txt")):
-        dataset: Dataset = datasets.tu_folder(path)
+        dataset: Dataset = datasets.tu_folder(path, node_attributes)
     elif path.exists() and not (path.is_dir() and str(data) in datasets.LOADERS):
         return io.read(path, **options)
-    elif path.suffix or path.name != str(data):
-        raise FileNotFoundError(f"there is no file or folder {data}")
+    elif path.suffix or path.name != str(data) or _lacks_ending(path):
+        raise FileNotFoundError(errno.ENOENT, "No such file or folder", str(data))
     else:
-        dataset = datasets.load(str(data), node_attributes=True)
+        dataset = datasets.load(str(data), node_attributes)
     if given := [name for name, value in options.items() if value]:
         raise ValueError(f"--{given[0]} goes with your own files, not with the data set {data}")
     return dataset
+
+
+def _lacks_ending(path: Path) -> bool:
+    """Whether "edges" is short for edges.csv, rather than a data set to download."""
+    is_known = path.name.lower() in datasets.NAMES
+    return not is_known and any(path.with_suffix(end).exists() for end in GRAPH_ENDINGS)
 
 
 def load(

@@ -18,6 +18,7 @@ from tinygnn.randomness import seeded
 from tinygnn.splits import Split
 
 MAX_IDS = 100_000  # nodes up to which a row of weights for each is tried by default
+FEW_COLUMNS = 8  # of a user's table, up to which they may well say nothing of the label
 
 
 @dataclass(frozen=True)
@@ -96,21 +97,30 @@ def one_run(
 
 
 def _best(candidates: list[_Candidate]) -> _Candidate:
-    return max(candidates, key=lambda candidate: candidate.run.merit)  # a tie goes to the first
+    """A tie goes to the first. Ids tie a model to its graph, so beside columns they need a lead."""
+    best = max(candidates, key=lambda candidate: candidate.run.merit)
+    first = candidates[0].setup
+    plain = max((c for c in candidates if c.setup is first), key=lambda c: c.run.merit)
+    # A share of n items has a standard error of at most 0.5 / sqrt(n).
+    error = 0.5 / math.sqrt(first.num_val) * (plain.run.val if first.problem.kind == "value" else 1)
+    is_close = abs(best.run.val - plain.run.val) <= error
+    return plain if first.problem.graph.num_features and is_close else best
 
 
 def _feature_choices(problem: Problem, s: Settings) -> list[str | None]:
-    """Without features, a label may follow from a node's role or from where it is. Try both.
+    """A label may follow from a node's columns or its role, or else from where it is. Try both.
 
-    The role comes first and wins a tie, because it carries over to other graphs.
+    The former come first, because they carry over to other graphs.
     """
-    graph = problem.graph
-    if s.features or graph.num_features:
+    graph, ids = problem.graph, ["id,degree"]
+    if graph.num_graphs > 1 or graph.num_nodes > MAX_IDS or s.inductive or s.features == "":
+        ids = []
+    if s.features:
         return [s.features]
-    structure = features.DEFAULT_SPEC
-    if graph.num_graphs > 1 or graph.num_nodes > MAX_IDS or s.inductive:
-        return [structure]
-    return [structure, "id,degree"]
+    if not graph.num_features:
+        return [features.DEFAULT_SPEC, *ids]
+    has_few = problem.schema is not None and len(problem.schema.features) <= FEW_COLUMNS
+    return [None, *ids] if has_few else [None]
 
 
 def _train_plain(

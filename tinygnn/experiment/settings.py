@@ -37,7 +37,7 @@ class Settings:
     head: str = "dot"
 
     # Its inputs
-    features: str | None = None
+    features: str | None = None  # None: choose on validation; "": add none
     normalize_features: bool = False
     scale_features: bool = False
     self_loops: bool = False
@@ -77,6 +77,8 @@ class Settings:
         for name, (least, most) in limits.items():
             if not least <= (value := getattr(self, name)) <= most:
                 raise ValueError(f"{name} must be from {least} to {most}, not {value}")
+        if self.patience is not None and self.patience < 1:
+            raise ValueError(f"patience must be at least 1, not {self.patience}")
         for name in ("val", "test"):
             if (value := getattr(self, name)) is not None and not 0 < value < 1:
                 raise ValueError(f"{name} is a fraction between 0 and 1, not {value}")

@@ -1,7 +1,7 @@
 """Split a problem, prepare what each stage may see, and make the task that `fit` trains on."""
 
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -41,6 +41,10 @@ class Setup:
             "outputs": max(len(label.classes), 1) if label else 1,
             "edge_dim": 0 if edge_attr is None else edge_attr.shape[1],
         }
+
+    @property
+    def num_val(self) -> int:
+        return len(self.split.val if self.split else cast(Any, self.task).split.val.labels)
 
     def new_model(self) -> nn.Module:
         return build_model(self.settings, self.problem.task, **self.sizes)

@@ -3,10 +3,11 @@
 From a file to a Graph:
 
     formats    picks the reader: `edge_lists`, `markup` (GraphML, GEXF, GML) or `graph6`
-    text       reads one of `tables`, after `headers` has judged its first rows
+    text       reads one of `tables`, after `layout` has judged its first rows
     joins      adds a table of nodes or of graphs by id, to give a `source`
     schema     says which column is the label, which the weight and which a feature
     columns    turns each into classes, or through `numerals` into numbers
+    doubts     refuses what would be read, but probably not as it was meant
 """
 
 from tinygnn.io.arrays import FORMAT_VERSION, load_arrays, save_arrays

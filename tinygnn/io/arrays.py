@@ -1,6 +1,8 @@
 """Arrays and a JSON description in one .npz file. Nothing in it is pickled, so none of it runs."""
 
 import json
+import pickle
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Mapping
@@ -14,6 +16,12 @@ from tinygnn.io.writing import FilePath, replacing
 FORMAT_VERSION = 1
 MAX_BYTES = 2**31  # once unpacked
 _HEADER = "__tinygnn__"
+
+# What the readers of archives, arrays and pickles raise when a file is not what it should be.
+DAMAGE = (
+    *(ValueError, TypeError, LookupError, AttributeError, EOFError, RuntimeError, SyntaxError),
+    *(pickle.UnpicklingError, tokenize.TokenError, zipfile.BadZipFile, zlib.error),
+)
 
 
 def save_arrays(
@@ -38,24 +46,30 @@ def save_arrays(
 
 def load_arrays(path: FilePath, kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
     """The `arrays` and `meta` that `save_arrays` wrote, if the file is of this `kind`."""
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-                raise ValueError(f"it unpacks to more than {MAX_BYTES:,} bytes")
-            if f"{_HEADER}.npy" not in archive.namelist():
-                raise ValueError("tinygnn did not write it")
-            arrays = {
-                name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
-                for name in archive.namelist()
-            }
-        header = json.loads(arrays.pop(_HEADER).tobytes())
-        if header["version"] > FORMAT_VERSION:
-            raise ValueError(
-                f"it has format {header['version']}, and this tinygnn reads up to "
-                f"{FORMAT_VERSION}: upgrade tinygnn"
-            )
-        if header["kind"] != kind:
-            raise ValueError(f"it is of the kind {header['kind']!r}")
-        return arrays, header["meta"]
-    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-        raise ValueError(f"{path} is not a usable {kind} file ({error})") from None
+    with open(path, "rb") as file:  # outside the `try`: a missing file is not a damaged one
+        try:
+            return _unpack(zipfile.ZipFile(file), kind)
+        except (zipfile.BadZipFile, OSError):
+            reason = "it is cut short, damaged, or another kind of file"
+        except DAMAGE as error:
+            reason = str(error)
+    raise ValueError(f"{path} is not a usable {kind} file ({reason})")
+
+
+def _unpack(archive: zipfile.ZipFile, kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
+        raise ValueError(f"it unpacks to more than {MAX_BYTES:,} bytes")
+    if f"{_HEADER}.npy" not in archive.namelist():
+        raise ValueError("tinygnn did not write it")
+    arrays = {
+        name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
+        for name in archive.namelist()
+    }
+    header = json.loads(arrays.pop(_HEADER).tobytes())
+    if header["version"] > FORMAT_VERSION:
+        raise ValueError(
+            f"it has format {header['version']}, past {FORMAT_VERSION}: upgrade tinygnn"
+        )
+    if header["kind"] != kind:
+        raise ValueError(f"it is of the kind {header['kind']!r}")
+    return arrays, header["meta"]

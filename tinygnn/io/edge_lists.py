@@ -1,16 +1,14 @@
-"""An edge list: which columns are its ends, and what only looks like one."""
+"""An edge list: which columns are its ends, and whether its first row is an edge."""
 
 import re
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from tinygnn.io import doubts
 from tinygnn.io.joins import id_column
-from tinygnn.io.numerals import is_numeric
 from tinygnn.io.schema import Attributes
 from tinygnn.io.source import Source
-from tinygnn.io.tables import NUMBER
 from tinygnn.io.text import TextTable, read_table
 from tinygnn.io.writing import FilePath
 
@@ -46,12 +44,13 @@ def _first_pair(names: list[str]) -> list[str]:
 
 def from_edge_table(table: TextTable, directed: bool, nodes: FilePath | None = None) -> Source:
     """The file of `nodes` is read here only if it is needed to tell a header from an edge."""
-    _refuse_matrix(table)
+    doubts.refuse_matrix(table)
     ends = edge_ends(table)
     ids, pairs = table.ids(*ends)
     if table.is_doubtful and _starts_with_header(table, ids, pairs, nodes):
         return from_edge_table(read_table(table.path, header=True), directed)
-    _refuse_stray_word(table, ids, pairs)
+    doubts.refuse_stray_word(table, ids, pairs)
+    doubts.refuse_node_table(table, ends, pairs)
     others = [name for name in table.data_columns() if name not in ends]
     attributes = {"edge": Attributes(table, others, np.arange(len(table)))}
     ptr = np.array([0, len(ids)])
@@ -75,31 +74,3 @@ def _starts_with_header(
         f"{table.where(0)}: is {table.delimiter.join(table.first_row)[:60]!r} a header or an edge? "
         "Say --header or --no-header, or head the columns source and target"
     )
-
-
-def _refuse_matrix(table: TextTable) -> None:
-    """An adjacency matrix would pass for a short edge list with many columns."""
-    width, count = len(table.names), len(table)
-    if count < 4 or width not in (count, count + 1):
-        return
-    if table.has_header:
-        is_matrix = table.names[-count:] == table.text(table.names[0]).tolist()
-    else:
-        is_matrix = width == count and all(is_numeric(table, name) for name in table.names)
-    if is_matrix:
-        raise ValueError(
-            f"{table.path} looks like an adjacency matrix: write a row for each edge, under the "
-            "header source,target"
-        )
-
-
-def _refuse_stray_word(table: TextTable, ids: np.ndarray, pairs: np.ndarray) -> None:
-    """One word, used once among many numbers, is a slip of the hand rather than a node."""
-    if ids.dtype != object or len(ids) <= 10:
-        return
-    words = list(islice((i for i, name in enumerate(ids) if not NUMBER.fullmatch(name)), 2))
-    if len(words) == 1 and (uses := pairs == words[0]).sum() == 1:
-        raise ValueError(
-            f"{table.where(int(uses.any(axis=0).argmax()))}: {ids[words[0]]!r} is the only id "
-            "that is no number: correct it, or give that node a number"
-        )

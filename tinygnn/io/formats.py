@@ -20,6 +20,7 @@ _MARKUP = (".graphml", ".gexf", ".gml")
 _GRAPH6 = (".g6", ".graph6")
 _UNREAD = (".json", ".adjlist", ".dot")  # which might pass for edge lists
 _EDGE_LISTS = (".csv", ".tsv", ".txt", ".edges", ".edgelist", ".el")
+GRAPH_ENDINGS = _MARKUP + _GRAPH6 + _EDGE_LISTS
 
 
 def read(
@@ -93,7 +94,7 @@ def _graph_files(folder: Path, table: FilePath | None) -> list[Path]:
     for endings in (_MARKUP + _GRAPH6, _EDGE_LISTS):
         if found := [file for file in files if _ending(file) in endings]:
             return found
-    raise ValueError(f"{folder} has no file ending in {' '.join(_MARKUP + _GRAPH6 + _EDGE_LISTS)}")
+    raise ValueError(f"{folder} has no file ending in {' '.join(GRAPH_ENDINGS)}")
 
 
 def _read_file(

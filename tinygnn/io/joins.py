@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tinygnn.io.columns import meaning
+from tinygnn.io import doubts
 from tinygnn.io.schema import Attributes
 from tinygnn.io.source import Source
 from tinygnn.io.tables import NUMBER, Table, in_order
@@ -26,7 +26,7 @@ def with_node_table(source: Source, path: FilePath, header: bool | None) -> Sour
     ids, numbers = in_order(np.concatenate(both))
     old, places = np.split(numbers, [len(source.ids)])
     if ids.dtype == object:
-        _refuse_respelt(table, both[1], ids[np.setdiff1d(old, places)])
+        doubts.refuse_respelt(table, both[1], ids[np.setdiff1d(old, places)])
     if len(source.ids) and len(ids) == len(source.ids) + np.count_nonzero(np.bincount(places)):
         raise ValueError(
             f"no id in column {key} of {path} is a node of {source.names[0]}, such as "
@@ -87,18 +87,3 @@ def _joined(table: TextTable, key: str, places: np.ndarray, count: int) -> Attri
                 f"another row ({table.where(row)}); write several labels in one cell, as a;b"
             )
     return Attributes(table, names, rows)
-
-
-def _refuse_respelt(table: TextTable, ids: np.ndarray, unlisted: np.ndarray) -> None:
-    """A node that the table lacks must not be among its `ids` as Ann for ann, or 7 for 007."""
-
-    def plain(name: str) -> str:
-        return meaning(name).casefold().lstrip("0")
-
-    lacking = {plain(name): name for name in unlisted.tolist()}
-    for row, name in enumerate(ids.tolist() if lacking else ()):
-        if plain(name) in lacking:
-            raise ValueError(
-                f"{table.where(row)}: the id {name!r} is {lacking[plain(name)]!r} in the edges: "
-                "spell them alike, or give each a row if they are two nodes"
-            )

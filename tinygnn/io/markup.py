@@ -1,13 +1,13 @@
 """Formats in which each node and edge carries named attributes: GraphML, GEXF, GML."""
 
 import gzip
-import zlib
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
 import numpy as np
 
+from tinygnn.io.arrays import DAMAGE
 from tinygnn.io.columns import natural_order
 from tinygnn.io.schema import Attributes
 from tinygnn.io.source import Source
@@ -31,7 +31,7 @@ def read_markup(path: Path, ending: str, directed: bool) -> Source:
         raise ValueError(f"{path} is over {MAX_BYTES:,} bytes: use a plain edge list")
     try:
         parsed = _graphml(path) if ending == ".graphml" else _networkx(path, ending, directed)
-    except (SyntaxError, ValueError, TypeError, LookupError, EOFError, zlib.error) as error:
+    except (*DAMAGE, gzip.BadGzipFile) as error:
         raise ValueError(f"cannot read {path}: {error}") from None
     directed, nodes, senders, receivers, items = parsed
     ids, numbers = factorize(nodes + senders + receivers)  # an edge may name an undeclared node

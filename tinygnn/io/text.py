@@ -6,7 +6,6 @@ import io
 import re
 import unicodedata
 import warnings
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,7 +15,9 @@ from typing import Any
 
 import numpy as np
 
-from tinygnn.io.headers import count_titles, filled, is_header
+from tinygnn.io.arrays import DAMAGE
+from tinygnn.io.doubts import refuse_hashtags, refuse_sums
+from tinygnn.io.layout import count_titles, cut, delimiter_of, filled, is_header
 from tinygnn.io.numerals import decimal_mark
 from tinygnn.io.tables import MISSING, NUMBER, Table
 from tinygnn.io.writing import FilePath
@@ -26,7 +27,6 @@ MAX_COLUMNS = 100_000
 _SAMPLE = 200  # rows from which the layout is judged
 _CODE = "i4"  # the dtype of a column of text
 _NO_ROW = re.compile(r'\n(?=[ \t#%,;|"])(?:[ \t]*[#%].*|(?:[ \t,;|]|"")+)(?=\n)')
-_SUMS = re.compile(r"(grand |sub)?(totals?|totale|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 
 
 def read_text(path: FilePath) -> str:
@@ -35,7 +35,7 @@ def read_text(path: FilePath) -> str:
     try:
         with opener(path, "rt", encoding="utf-8-sig") as file:
             text = file.read(MAX_CHARACTERS + 1)
-    except (UnicodeDecodeError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+    except (*DAMAGE, gzip.BadGzipFile) as error:
         raise ValueError(f"cannot read {path} ({error}): save it as UTF-8 text or CSV") from None
     if len(text) > MAX_CHARACTERS:
         raise ValueError(f"{path} has more than {MAX_CHARACTERS:,} characters")
@@ -61,7 +61,7 @@ class TextTable(Table):
         lines = list(islice(filter(str.strip, self._lines()), _SAMPLE))
         if any(len(line) > 30 * MAX_COLUMNS for line in lines):
             raise ValueError(f"{path} is no table: a line has over {30 * MAX_COLUMNS:,} characters")
-        self.delimiter = _delimiter(lines)
+        self.delimiter = delimiter_of(lines)
 
         sample = list(islice(self._rows(), _SAMPLE))
         del sample[: count_titles([row for _, row in sample])]
@@ -76,8 +76,8 @@ class TextTable(Table):
         data = [(number, row) for number, row in sample if not header or row != rows[0]]
         if data:
             self._keep_data(sample[0][0], data[0][0])
-            self._refuse_hashtags(text, sample[0][0])
-            self._refuse_sums(text)
+            refuse_hashtags(self, text, self.delimiter, sample[0][0])
+            refuse_sums(self, text, self.delimiter)
             self._parse([row for _, row in data])
         else:
             super().__init__(path, dict.fromkeys(self.names, ()))
@@ -97,7 +97,7 @@ class TextTable(Table):
 
     def _rows(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
         """(line number, cells) for each row. Only the sample and the errors come this slow way."""
-        reader, number = _reader(self._lines(), self.delimiter, strict), 0
+        reader, number = cut(self._lines(), self.delimiter, strict), 0
         try:
             for row in reader:
                 if row:
@@ -177,7 +177,8 @@ class TextTable(Table):
                 quotechar='"',
             )
         self._length = len(columns)
-        for j, name in zip(kinds, columns.dtype.names):
+        for j in kinds:
+            name = self.names[j]
             if j in places:
                 self._coded[name] = list(places[j]), columns[name]
             else:
@@ -188,55 +189,6 @@ class TextTable(Table):
             self._load({self.names.index(name): _CODE})
         return self._coded[name]
 
-    def _refuse_hashtags(self, text: str, top: int) -> None:
-        """A row that starts with an id like #python must not vanish as a comment."""
-        number, counted = 1, 0
-        for found in re.finditer(r"\n(#[^\W\d].*)", text) if "#" in text else ():
-            number, counted = number + text.count("\n", counted, found.end()), found.end()
-            cells = found[1].split(self.delimiter.strip(" ") or None)
-            if number > top and len(cells) == len(self.names):
-                raise ValueError(
-                    f"{self.path}, line {number}: is {found[1][:40]!r} a row or a comment? "
-                    'Put the id in "quotes", or a space after the #'
-                )
-
-    def _refuse_sums(self, text: str) -> None:
-        """The row of sums under a spreadsheet must not become a node."""
-        padding = ' \t\n"' + self.delimiter
-        above, _, last = text.rstrip(padding).rpartition("\n")
-        cell = last.lstrip(padding).split(self.delimiter)[0].strip(padding)
-        if _SUMS.fullmatch(cell) and re.search(r"\d", last) and above.strip():
-            line = above.count("\n") + 2
-            raise ValueError(
-                f"{self.path}, line {line}: is {cell!r} an id, or a row of sums? Delete the row, "
-                "or move it up if it is data"
-            )
-
 
 def _number_or_nan(cell: str) -> float:
     return np.nan if cell.strip() in MISSING else float(cell)
-
-
-def _reader(lines: Any, delimiter: str, strict: bool = False) -> Any:
-    if delimiter == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-
-def _delimiter(lines: list[str]) -> str:
-    """The one that cuts the most lines into the same number of cells. Space is the last resort.
-
-    >>> _delimiter(["New York,Rome"]), _delimiter(["1;2;0,5"]), _delimiter(["1 2 0,5"])
-    (',', ';', ' ')
-    """
-    lines = re.sub(r"(?<=[^\s,] )(-?\d+),(?=\d+(\s|$))", r"\1.", "".join(lines)).splitlines(True)
-
-    def evenness(delimiter: str) -> float:
-        try:
-            widths = Counter(map(len, _reader(lines, delimiter)))
-        except csv.Error:
-            return 0
-        most = max((times for width, times in widths.items() if width > 1), default=0)
-        return most / max(widths.total(), 1) * (0.6 if delimiter == " " else 1)
-
-    return max("\t;|, ", key=evenness)

@@ -1,7 +1,9 @@
-"""Judge from the first rows of a table whether it starts with a title, a header or data."""
+"""Judge from a table's first rows what separates its cells, and whether it has a header."""
 
+import csv
 import re
 from collections import Counter
+from typing import Any
 
 from tinygnn.io.tables import MISSING, NUMBER
 
@@ -11,6 +13,32 @@ _USUAL = re.compile(
     r"|graph|file|weight|type|kind|relation|time|date)([ _.].*|\d|id)?",
     re.IGNORECASE,
 )
+
+
+def cut(lines: Any, delimiter: str, strict: bool = False) -> Any:
+    """A `csv.reader`. With " " as the delimiter, any run of spaces and tabs is one."""
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def delimiter_of(lines: list[str]) -> str:
+    """The one that cuts the most lines into the same number of cells. Space is the last resort.
+
+    >>> delimiter_of(["New York,Rome"]), delimiter_of(["1;2;0,5"]), delimiter_of(["1 2 0,5"])
+    (',', ';', ' ')
+    """
+    lines = re.sub(r"(?<=[^\s,] )(-?\d+),(?=\d+(\s|$))", r"\1.", "".join(lines)).splitlines(True)
+
+    def evenness(delimiter: str) -> float:
+        try:
+            widths = Counter(map(len, cut(lines, delimiter)))
+        except csv.Error:
+            return 0
+        most = max((times for width, times in widths.items() if width > 1), default=0)
+        return most / max(widths.total(), 1) * (0.6 if delimiter == " " else 1)
+
+    return max("\t;|, ", key=evenness)
 
 
 def filled(row: list[str]) -> int:

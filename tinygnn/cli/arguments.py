@@ -1,0 +1,59 @@
+"""The arguments that `train`, `predict` and `explain` share."""
+
+import argparse
+from pathlib import Path
+from typing import Any
+
+from tinygnn import datasets, experiment, io
+from tinygnn.io.writing import check_writable
+
+
+def add_data_arguments(parser: argparse.ArgumentParser) -> None:
+    names = ", ".join(datasets.LOADERS)
+    add = parser.add_argument
+    add("data", metavar="DATA", help=f"a graph file, a folder of them, a TU set, or: {names}")
+    add("--task", choices=experiment.TASKS, help="default: the labels that there are, or link")
+    add = add_file_arguments(parser).add_argument
+    add("--label", metavar="COLUMN", help="what to predict: a name, or a number from 1")
+    add("--label-type", choices=io.LABEL_TYPES, help="default: judged from the column")
+    add("--weight", metavar="COLUMN", help="the edges' weights")
+    add("--ignore", metavar="COLUMNS", default="", help="columns that are no features, as a,b")
+    add("--directed", action="store_true", help="an edge list's rows run one way")
+
+
+def load_problem(args: argparse.Namespace) -> experiment.Problem:
+    return experiment.load(
+        args.data,
+        args.task or {"gae": "link", "vgae": "link"}.get(args.model),
+        label=args.label,
+        label_type=args.label_type,
+        weight=args.weight,
+        ignore=[name.strip() for name in args.ignore.split(",") if name],
+        directed=args.directed,
+        **file_options(args),
+    )
+
+
+def add_file_arguments(parser: argparse.ArgumentParser) -> Any:
+    group = parser.add_argument_group("your own files")
+    group.add_argument("--nodes", metavar="FILE", help="a table with a row for each node")
+    group.add_argument("--graphs", metavar="FILE", help="a table with a row for each graph")
+    group.add_argument(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether tables start with column names (default: judged from each)",
+    )
+    return group
+
+
+def file_options(args: argparse.Namespace) -> dict[str, Any]:
+    return {"nodes": args.nodes, "graphs": args.graphs, "header": args.header}
+
+
+def check_outputs(outputs: list[str | None], inputs: list[str | None]) -> None:
+    taken = {Path(path).resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        check_writable(path)
+        if Path(path).resolve() in taken:
+            raise ValueError(f"{path} is already in use here, and would be overwritten")
+        taken.add(Path(path).resolve())
