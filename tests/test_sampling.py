@@ -57,9 +57,9 @@ def test_a_sample_is_a_true_part_of_the_graph(kind, graph, seed):
     rng, n = np.random.default_rng(seed), graph.num_nodes
     graph = graph.replace(x=rng.random((n, 2)), edge_attr=np.arange(graph.num_edges))
     sampler, nodes = SAMPLERS[kind](graph), rng.permutation(n)[: 1 + n // 2]
-    batches = sampler.batches(nodes, rng)
+    batches = sampler.batches(nodes, rng=rng)
     assert sorted(np.concatenate(batches)) == sorted(nodes)
-    sample = sampler.sample(batches[0], rng)
+    sample = sampler.sample(batches[0], rng=rng)
     part = sample.graph
     assert np.array_equal(sample.seeds, batches[0])
     assert len(set(sample.nodes)) == part.num_nodes and len(set(sample.edges)) == part.num_edges
@@ -71,7 +71,7 @@ def test_a_sample_is_a_true_part_of_the_graph(kind, graph, seed):
 
 @given(graphs(1, 12), st.lists(st.sampled_from([-1, 1, 2]), min_size=1, max_size=3), seeds)
 def test_each_hop_keeps_its_fan_out(graph, fanouts, seed):
-    sample = sampling.NeighbourSampler(graph, fanouts).sample([0], seed)
+    sample = sampling.NeighbourSampler(graph, fanouts).sample([0], rng=seed)
     hop = np.searchsorted([n for n, _ in sample.hops], range(len(sample.nodes)), "right")
     allowed = np.array([999 if k < 0 else k for k in fanouts] + [0])[hop]
     assert np.array_equal(
@@ -248,7 +248,7 @@ def test_a_sample_of_all_nodes_of_an_odd_graph_is_that_graph(kind, name):
 @given(graphs(1), seeds)
 def test_a_walk_follows_edges_or_stays(graph, seed):
     edges = set(map(tuple, graph.edge_index.T.tolist()))
-    for walk in sampling.random_walks(graph, [0, 0, graph.num_nodes - 1], 5, seed).tolist():
+    for walk in sampling.random_walks(graph, [0, 0, graph.num_nodes - 1], 5, rng=seed).tolist():
         for u, v in zip(walk, walk[1:]):
             assert (u, v) in edges if graph.out_degree[u] else u == v
 

@@ -101,7 +101,7 @@ def test_a_virtual_node_pads_every_field():
 @given(st.one_of(graphs(), simple_graphs()), st.sampled_from([0, 0.25, 0.5, 1]), seeds)
 def test_dropped_edges_take_their_repeats_and_reverses_along(graph, p, seed):
     link = frozenset if graph.is_undirected() else tuple
-    kept = pairs(transforms.drop_edges(graph, p, seed))
+    kept = pairs(transforms.drop_edges(graph, p, rng=seed))
     links = set(map(link, kept))
     assert len(links) == int((1 - p) * len(set(map(link, pairs(graph)))))
     assert kept == [pair for pair in pairs(graph) if link(pair) in links]
@@ -110,7 +110,7 @@ def test_dropped_edges_take_their_repeats_and_reverses_along(graph, p, seed):
 @given(st.lists(st.one_of(graphs(), simple_graphs()), max_size=4), st.floats(0, 9), seeds)
 def test_random_edges_are_new_and_never_join_two_graphs(parts, ratio, seed):
     batch = tg.batch(parts)
-    grown = transforms.add_random_edges(batch, ratio, seed)
+    grown = transforms.add_random_edges(batch, ratio, rng=seed)
     new = pairs(grown)[batch.num_edges :]
     assert len(set(new) - set(pairs(batch))) == len(new)
     assert all(u != v and batch.batch[u] == batch.batch[v] for u, v in new)

@@ -66,7 +66,7 @@ class BlockModel(NamedTuple):
         """
         rng, everyone = generator(rng), np.ones((len(self.pi), 1))
         z = np.hstack([self.pi * np.sqrt(self.beta - self.delta), everyone * np.sqrt(self.delta)])
-        kept = drop_edges(graph, share, rng)
+        kept = drop_edges(graph, share, rng=rng)
         return edit(kept, add=unlinked(kept, draw_pairs(graph, np.sqrt(share) * z, rng)))
 
 

@@ -6,7 +6,7 @@ from scipy.sparse import coo_array
 
 from tinygnn.features.adjacency import graph_sum, inverse, is_symmetric, listed
 from tinygnn.graph import Graph
-from tinygnn.sparse.threads import BLOCK, in_parallel, serial_blas
+from tinygnn.sparse.threads import BLOCK, even_slices, in_parallel, serial_blas
 
 TOLERANCE = 1e-10  # summed over the nodes of a graph
 
@@ -72,9 +72,8 @@ def _conjugate_gradients(adjacency: coo_array, damping: float, restart: np.ndarr
         entries = adjacency.data[edges] * -damping / (root.take(u) * root.take(v))
         return coo_array((entries, (v, u)), shape=adjacency.shape)
 
-    count = 1 if adjacency.nnz < 2 * BLOCK else 4  # shares of the edges, for the threads
-    cuts = np.linspace(0, adjacency.nnz, count + 1).astype(int)
-    parts = in_parallel(part, list(map(slice, cuts, cuts[1:])))
+    is_large = adjacency.nnz >= 2 * BLOCK  # then threads share the edges
+    parts = in_parallel(part, even_slices(adjacency.nnz, 4) if is_large else [slice(None)])
 
     def left_side(z: np.ndarray) -> np.ndarray:
         return sum(in_parallel(lambda part: part @ z, parts), z)

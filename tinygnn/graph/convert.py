@@ -14,7 +14,7 @@ def from_networkx(network: Any, weight: str | None) -> dict[str, Any]:
     nodes = [data for _, data in network.nodes(data=True)]
     pairs, edges = _edges(network, number)
     present = set(chain.from_iterable(filter(None, edges)))  # the names of their attributes
-    weighted = weight is not None and weight in present
+    weights = [data.get(weight, 1) for data in edges] if weight and weight in present else None
     labels = _attribute(nodes, "y", "node")
     named = list(number) != list(range(len(number)))
     return {
@@ -23,7 +23,7 @@ def from_networkx(network: Any, weight: str | None) -> dict[str, Any]:
         "directed": network.is_directed(),
         "x": _attribute(nodes, "x", "node"),
         "y": network.graph.get("y") if labels is None else labels,
-        "edge_weight": [data.get(weight, 1) for data in edges] if weighted else None,
+        "edge_weight": weights,
         "edge_attr": _attribute(edges, "edge_attr", "edge") if "edge_attr" in present else None,
         "node_ids": np.fromiter(number, object, len(number)) if named else None,
     }

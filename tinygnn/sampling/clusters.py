@@ -25,24 +25,24 @@ class ClusterSampler(Sampler):
     """
 
     def __init__(
-        self, graph: Graph, num_clusters: int, clusters_per_batch: int = 1, rng: Seed = None
+        self, graph: Graph, num_clusters: int, clusters_per_batch: int = 1, *, rng: Seed = None
     ) -> None:
         super().__init__(graph, clusters_per_batch)
-        self.num_clusters, self.cluster = num_clusters, partition(graph, num_clusters, rng)
+        self.num_clusters, self.cluster = num_clusters, partition(graph, num_clusters, rng=rng)
 
-    def batches(self, nodes: ArrayLike, rng: Seed = None) -> list[np.ndarray]:
+    def batches(self, nodes: ArrayLike, *, rng: Seed = None) -> list[np.ndarray]:
         nodes = node_numbers(self.graph, nodes)
         turn = generator(rng).permutation(self.num_clusters)[self.cluster[nodes]] // self.batch_size
         parts = np.split(nodes[stable_order(turn)], np.bincount(turn).cumsum())
         return [seeds for seeds in parts if len(seeds)]
 
-    def sample(self, seeds: ArrayLike, rng: Seed = None) -> Sample:
+    def sample(self, seeds: ArrayLike, *, rng: Seed = None) -> Sample:
         seeds = node_numbers(self.graph, seeds)
         chosen = np.bincount(self.cluster[seeds], minlength=self.num_clusters) > 0
         return induced(self.graph, seeds, np.flatnonzero(chosen.take(self.cluster)))
 
 
-def partition(graph: Graph, num_clusters: int, rng: Seed = None) -> np.ndarray:
+def partition(graph: Graph, num_clusters: int, *, rng: Seed = None) -> np.ndarray:
     """(N,) each node's cluster, with few edges between clusters. None is over 1.1 times the mean.
 
     Nodes are lined up with their close neighbours and cut into equal lengths. Then, a few times,

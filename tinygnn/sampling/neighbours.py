@@ -34,7 +34,7 @@ class NeighbourSampler(Sampler):
             )
         self.fanouts: list[int] = given.tolist()
 
-    def sample(self, seeds: ArrayLike, rng: Seed = None) -> Sample:
+    def sample(self, seeds: ArrayLike, *, rng: Seed = None) -> Sample:
         graph, rng = self.graph, generator(rng)
         frontier = node_numbers(graph, seeds)
         nodes, edges, senders, receivers, hops = [frontier], [], [], [], [(len(frontier), 0)]

@@ -74,17 +74,19 @@ class Sampler:
             raise ValueError(f"a batch needs a size of at least 1, not {batch_size}")
         self.graph, self.batch_size = graph, batch_size
 
-    def batches(self, nodes: ArrayLike, rng: Seed = None) -> list[np.ndarray]:
+    def batches(self, nodes: ArrayLike, *, rng: Seed = None) -> list[np.ndarray]:
         """The seeds of one epoch, in which each of `nodes` comes once."""
         order = generator(rng).permutation(node_numbers(self.graph, nodes))
         return [order[at : at + self.batch_size] for at in range(0, len(order), self.batch_size)]
 
-    def sample(self, seeds: ArrayLike, rng: Seed = None) -> Sample:
+    def sample(self, seeds: ArrayLike, *, rng: Seed = None) -> Sample:
         """Drawn anew at each call."""
         raise NotImplementedError
 
 
 def induced(graph: Graph, seeds: np.ndarray, others: np.ndarray) -> Sample:
     """The seeds, the other nodes, and every edge between any of them."""
-    nodes = np.concatenate([seeds, np.setdiff1d(others, seeds)])
+    is_other = np.zeros(graph.num_nodes, bool)
+    is_other[others], is_other[seeds] = True, False
+    nodes = np.concatenate([seeds, np.flatnonzero(is_other)])
     return Sample(graph, nodes, *edges_between(graph, nodes), [(len(seeds), 0)])

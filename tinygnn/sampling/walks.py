@@ -10,7 +10,7 @@ from tinygnn.sparse import Edges
 from tinygnn.transforms.subgraphs import node_numbers
 
 
-def random_walks(graph: Graph, starts: ArrayLike, length: int, rng: Seed = None) -> np.ndarray:
+def random_walks(graph: Graph, starts: ArrayLike, length: int, *, rng: Seed = None) -> np.ndarray:
     """(starts, length + 1) nodes. Each edge out is equally likely; without one, a walk stays.
 
     >>> random_walks(Graph([[0, 1], [1, 2]], 4), [0, 3], 3).tolist()
@@ -33,7 +33,7 @@ class RandomWalkSampler(Sampler):
         super().__init__(graph, batch_size)
         self.walk_length = walk_length
 
-    def sample(self, seeds: ArrayLike, rng: Seed = None) -> Sample:
+    def sample(self, seeds: ArrayLike, *, rng: Seed = None) -> Sample:
         seeds = node_numbers(self.graph, seeds)
         walks = _towards_senders(self.graph.edges, seeds, self.walk_length, generator(rng))
         return induced(self.graph, seeds, walks)

@@ -61,6 +61,7 @@ def random_split(
     val: float = 0.1,
     test: float = 0.1,
     stratify: ArrayLike | None = None,
+    *,
     rng: Seed = None,
 ) -> Split:
     """Hold out these fractions of `count` items; with `stratify`, equally from every class.
@@ -85,7 +86,7 @@ def random_split(
 
 
 def k_fold(
-    count: int, folds: int = 10, stratify: ArrayLike | None = None, rng: Seed = None
+    count: int, folds: int = 10, stratify: ArrayLike | None = None, *, rng: Seed = None
 ) -> list[Split]:
     """Each fold is the test set once, with the next fold for validation and the rest for training.
 

@@ -37,7 +37,7 @@ def inductive_node_split(graph: Graph, split: Split, grow: bool = False) -> Stag
 
 
 def inductive_link_split(
-    graph: Graph, val: float = 0.2, test: float = 0.2, supervision: float = 0.3, rng: Seed = None
+    graph: Graph, val: float = 0.2, test: float = 0.2, supervision: float = 0.3, *, rng: Seed = None
 ) -> Stages:
     """Three graphs that share no node, each with a fraction `supervision` of its edges to predict.
 
@@ -57,7 +57,7 @@ def inductive_link_split(
     for name, part in zip(Split._fields, parts):
         nodes = np.flatnonzero(np.isin(owner, part))
         try:
-            own = link_split(subgraph(graph, nodes), 0, 0, supervision, rng).train
+            own = link_split(subgraph(graph, nodes), 0, 0, supervision, rng=rng).train
         except ValueError as error:
             raise ValueError(f"among the {len(nodes)} {name} nodes, {error}") from None
         if not own.negative.size:

@@ -181,9 +181,12 @@ def _in_edges(stages: dict, origins: dict[str, np.ndarray], whole: Graph) -> Ite
         if late != "train":  # training edges may be both input and target
             forwards = _among(edges, messages, directed=True)
             backwards = _among(edges[::-1], messages, directed=True) & ~forwards
-            what = f"{late} edges, {{}}, carry messages%s in the {early} graph"
-            yield from _found("edge-seen", late, edges.T[forwards], what % "")
-            yield from _found("reverse-edge", late, edges.T[backwards], what % " backwards")
+            for kind, which, how in (
+                ("edge-seen", forwards, "carry messages"),
+                ("reverse-edge", backwards, "carry messages backwards"),
+            ):
+                what = f"{late} edges, {{}}, {how} in the {early} graph"
+                yield from _found(kind, late, edges.T[which], what)
         if early != late:
             twice = edges.T[_among(edges, targets[early])]
             what = f"{late} edges, {{}}, are {early} targets too"

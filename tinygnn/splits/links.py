@@ -30,9 +30,9 @@ def link_split(
     val: float = 0.05,
     test: float = 0.1,
     supervision: float = 0.3,
-    rng: Seed = None,
     *,
     negatives: float = 1.0,
+    rng: Seed = None,
 ) -> Stages:
     """Hold out these fractions of the joined pairs; `supervision` is a fraction of the rest.
 
@@ -59,7 +59,7 @@ def link_split(
     held_out = negative_edges(graph, num_val + num_test, directed=directed, rng=rng)
     for_val = rng.permutation(num_val + num_test) < num_val
     return Stages(
-        replace(split.train, negative=split.train.draw_negatives(num_train, rng)),
+        replace(split.train, negative=split.train.draw_negatives(num_train, rng=rng)),
         replace(split.val, negative=held_out[:, for_val]),
         replace(split.test, negative=held_out[:, ~for_val]),
     )
@@ -71,9 +71,9 @@ def edge_split(
     val: float = 0.1,
     test: float = 0.1,
     supervision: float | None = None,
-    rng: Seed = None,
     *,
     labelled: ArrayLike | None = None,
+    rng: Seed = None,
 ) -> Stages:
     """As `link_split`, for predicting `labels`, which has a row for each of the graph's edges.
 

@@ -32,7 +32,8 @@ class Scaling:
             mean = np.zeros(x.shape[1])
         else:
             x = np.asarray(x)
-            mean, std = x.mean(axis=0, dtype=np.float64), x.std(axis=0, dtype=np.float64)
+            mean = x.mean(axis=0, dtype=np.float64)
+            std = np.std(x, axis=0, dtype=np.float64, mean=mean[None])
         if not np.isfinite(std).all():
             raise ValueError(f"column {np.argmin(np.isfinite(std))} of x holds NaN or infinity")
         return cls(mean, np.where(std > 1e-12 * abs(mean), std, 1))

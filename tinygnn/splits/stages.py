@@ -70,7 +70,7 @@ class LinkStage(Stage):
         real = self.untransformed or self.graph  # a virtual edge is still a non-edge
         return Graph(np.hstack([real.edge_index, self.positive]), real.num_nodes, ptr=real.ptr)
 
-    def draw_negatives(self, count: int | None = None, rng: Seed = None) -> np.ndarray:
+    def draw_negatives(self, count: int | None = None, *, rng: Seed = None) -> np.ndarray:
         """New negatives, one for each positive by default, or all that there are if fewer.
 
         Only this stage's own edges are avoided. To avoid the held-out ones too would tell the

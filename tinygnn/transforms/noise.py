@@ -9,7 +9,7 @@ from tinygnn.transforms.pairs import linked_pairs
 from tinygnn.transforms.virtual import add_edges
 
 
-def drop_edges(graph: Graph, p: float, rng: Seed = None) -> Graph:
+def drop_edges(graph: Graph, p: float, *, rng: Seed = None) -> Graph:
     """Keep floor((1 - p) m) of the m linked pairs. Repeats and both directions go together.
 
     >>> drop_edges(Graph.from_edges([(0, 1), (1, 2), (2, 3), (3, 0)]), 0.25)
@@ -24,7 +24,7 @@ def drop_edges(graph: Graph, p: float, rng: Seed = None) -> Graph:
     return graph.select_edges(kept.take(pair))
 
 
-def add_random_edges(graph: Graph, ratio: float, rng: Seed = None) -> Graph:
+def add_random_edges(graph: Graph, ratio: float, *, rng: Seed = None) -> Graph:
     """Link round(ratio m) more pairs where m are linked now, or all that are left.
 
     They are drawn uniformly from the unlinked pairs of different nodes in the same graph.

@@ -89,7 +89,7 @@ def add_virtual_node(graph: Graph) -> Graph:
         y = y.astype(np.int64) if y.dtype.kind in "bu" and not is_multi_label else y
         y = per_node(y, 0 if is_multi_label else {"f": np.nan, "i": -1}.get(y.dtype.kind, ""))
     grown = graph.replace(
-        edge_index=frozen(moved[graph.edge_index]),
+        edge_index=graph.edge_index if count == 1 else frozen(moved[graph.edge_index]),
         num_nodes=n + count,
         ptr=ptr,
         x=per_node(graph.x, 0),
