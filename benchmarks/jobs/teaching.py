@@ -1,8 +1,9 @@
-"""The figures, the checks of students' code, and grading."""
+"""The figures, a trace's read-outs, the checks of students' code, and grading."""
 
 import io
 import shutil
 import tempfile
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +13,7 @@ from jobs.commands import ROOT, python
 from jobs.rows import Lazy, add, nx, our_graphs, our_modules, tg, to_networkx
 
 GROUP = "Figures and checks"
-viz, course, nn, F = our_modules("viz course nn nn.functional")
+viz, course, trace, nn, F = our_modules("viz course trace nn nn.functional")
 theory, distance, train, diagnostics = our_modules("theory distance train augment.diagnostics")
 plt, sklearn_metrics = Lazy("matplotlib.pyplot"), Lazy("sklearn.metrics")
 
@@ -105,6 +106,42 @@ figure("draw_roc", {"values": 10_000}, scores, in_sklearn("RocCurveDisplay", sco
 figure("draw_embeddings", {"values": 10_000}, lambda n: [uniform(n, 128), labels(n)[0]])
 
 
+def at_a_hub(read):
+    """Times `read(trace)` for two layers of attention, which have gone forwards and backwards."""
+
+    def prepare(graphs):
+        graph = one(graphs)
+        x = tg.Tensor(uniform(graph.num_nodes, 16), requires_grad=True)
+        layer = nn.GATConv(16, 4, heads=4).double()
+        with trace.Trace() as recorded:
+            layer(layer(x, graph), graph).sum().backward()
+        return lambda: read(recorded, int(graph.in_degree.argmax()))
+
+    return prepare
+
+
+def explain(recorded, node):
+    with redirect_stdout(io.StringIO()):
+        recorded.explain(node, 1)
+
+
+def deep(watcher, depth):
+    model = nn.Sequential(*(nn.Linear(4, 4) for _ in range(depth)))
+
+    def call():
+        with watcher():
+            model(np.ones((8, 4), np.float32)).sum().backward()
+
+    return call
+
+
+TRACING = "Tracing and inference"
+add(TRACING, "explain a hub", {"hubs": 5000}, at_a_hub(explain))
+add(TRACING, "the page of a hub", {"hubs": 5000}, at_a_hub(lambda *given: viz.Page(*given)))
+add(TRACING, "step through a Tape", {"values": 1000}, lambda n: lambda: [*trace.Tape(*tape(n))])
+add(TRACING, "detect_nan by depth", {"values": 50}, partial(deep, lambda: trace.detect_nan()))
+
+
 def check_layer(like, width):
     layer = {
         "gcn": nn.GCNConv(width, 8),
@@ -118,6 +155,9 @@ def check_layer(like, width):
 for like in "gcn", "sage", "gat", "gin":
     add(GROUP, f"check_layer, {like}", {"values": 128}, partial(check_layer, like))
 add(GROUP, "check_op", {"values": 100}, lambda n: partial(course.check_op, F.softmax, uniform(n)))
+add(
+    GROUP, "student_graph", {"values": 60}, lambda n: partial(course.student_graph, 7, "", n, 2 * n)
+)
 
 
 def grade(count):
