@@ -3,6 +3,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from threadpoolctl import threadpool_limits
 
 from tinygnn import train
@@ -75,3 +76,10 @@ def test_embeddings_are_the_principal_components():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("shape", [(40, 5), (5, 40)], ids=["tall", "wide"])
+def test_the_projection_is_scikit_learns_pca_also_of_sparse_rows(shape):
+    z = np.random.default_rng(0).normal(size=shape)
+    expected = pytest.importorskip("sklearn.decomposition").PCA(2).fit_transform(z)
+    assert np.allclose(abs(results.project(csr_array(z))), abs(expected))

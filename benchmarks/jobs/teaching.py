@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jobs.commands import ROOT, python
+from jobs.commands import ROOT, command, python
 from jobs.rows import Lazy, add, nx, our_graphs, our_modules, tg, to_networkx
 
 GROUP = "Figures and checks"
@@ -169,3 +169,5 @@ def grade(count):
 
 
 add("Command line", "course grade", {"values": 1}, grade, cap=0)
+command("course check", "course check {root}/tutorials/assignments/3_layers.py")
+command("train with --figures", "train karate --epochs 20 --runs 1 --figures {out}")

@@ -1,10 +1,5 @@
 """One node's numbers in one layer, as the tables that `explain` prints and the page shows."""
 
-from __future__ import annotations
-
-from collections import defaultdict
-from dataclasses import dataclass, field
-from itertools import zip_longest
 from typing import Any
 
 import numpy as np
@@ -13,27 +8,15 @@ from scipy.sparse import issparse
 from tinygnn.sparse.dense import row_size
 from tinygnn.trace.formula import MAX_OPS, POWER, SIGNS, SILENT, SUM, Formulas
 from tinygnn.trace.layer import Layer, Value
-
-PHASES = ("message", "aggregate", "update", "backward")
-
-
-@dataclass
-class Table:
-    """An equation and its lines. A cell is text or a row of numbers."""
-
-    equation: str
-    lines: list[list[Any]] = field(default_factory=list)
-    senders: dict[int, int] = field(default_factory=dict)  # line -> the neighbour that it is about
-    notes: list[str] = field(default_factory=list)
-
-    def add(self, *cells: Any, sender: int | None = None) -> None:
-        if sender is not None:
-            self.senders[len(self.lines)] = sender
-        self.lines.append(list(cells))
+from tinygnn.trace.table import Table, cut
 
 
 class Account:
-    """`tables[phase]` for each of `PHASES`, with every row cut to at most `columns` numbers."""
+    """A table for each phase: message, aggregate, update and backward.
+
+    `edges` are those into the node. `senders`, `weights`, `messages` and `gradients` have an
+    entry for each, of one head. The tables list the largest messages, in `columns` numbers.
+    """
 
     def __init__(
         self,
@@ -54,62 +37,81 @@ class Account:
         self.has_input = layer.values["input"] is not layer.values.get("messages")
         self.edges = layer.edges_into(node)
         self.senders = layer.graph.senders[self.edges].tolist()
+        weights = layer.attention if layer.weight is None else layer.weight
+        self.weights = np.ones(len(self.edges)) if weights is None else self._per_edge(weights)
         self.messages = self._of_head(layer.messages_on(self.edges))
         gradients = layer.gradients_on(self.edges)
         self.gradients = None if gradients is None else self._of_head(gradients)
         largest = np.argsort(-np.abs(self.messages).sum(axis=1), kind="stable")
         self.listed, self.others = np.sort(largest[:edges]).tolist(), largest[edges:]
-        self.notes = [f"Of {self.heads} heads, this is head {head}."] * (self.heads > 1)
+
+        self.notes = self._notes()
+        self.tables = {
+            "message": self._message(),
+            "aggregate": self._aggregate(),
+            "update": self._update(),
+            "backward": self._backward(),
+        }
+        cut(self.tables.values(), columns)
+
+    def __str__(self) -> str:
+        tables = [f"{phase.upper()}  {table}" for phase, table in self.tables.items()]
+        notes = self.notes + [note for table in self.tables.values() for note in table.notes]
+        title = f"Node {self.name(self.node)} in {self.layer}"
+        return "\n\n".join([title, *tables, "\n".join(dict.fromkeys(notes))]).rstrip()
+
+    def _notes(self) -> list[str]:
+        layer, h, notes = self.layer, self.layer.values["input"], []
+        if self.heads > 1:
+            notes.append(f"Of {self.heads} heads, this is head {self.head}.")
         if others := ", ".join(other.reduce for other in layer.beside):
-            self.notes.append(f"Only the round's last aggregation is listed. Before it: {others}.")
-        h = layer.values["input"]
+            notes.append(f"Only the round's last aggregation is listed. Before it: {others}.")
         if (before := layer.values.get("before", h)) is not h:  # such as a ReLU between the layers
             origin = self.formula.starting_from(before, "h'[{}]", h, "v")
-            self.notes.append(f"The input is h[v] = {origin}, where h' left the layer before.")
-        tables = self._message(), self._aggregate(), self._update(), self._backward()
-        self.tables = dict(zip(PHASES, tables))
-        self._cut(columns)
+            notes.append(f"The input is h[v] = {origin}, where h' left the layer before.")
+        if layer.weight is not None and layer.attention is not None:
+            used, made = layer.weight[self.edges], layer.attention[self.edges]
+            if not np.array_equal(used.ravel(), made.ravel()):
+                notes.append("The layer changed its attention before use, as dropout does.")
+        return notes
+
+    # The four phases
 
     def _message(self) -> Table:
         layer, v = self.layer, self.name(self.node)
+        rule, origins = self._weight_origins()
         if "messages" in layer.values:
             sent = self.formula(layer.values["messages"], "u,v") if layer.module else "as given"
         elif layer.weight is None:
             sent = self.formula(layer.values["sent"], "u")
         else:
-            sent = "w[u,v] * " + self.formula(layer.values["sent"], "u", POWER)
+            sent = f"w[u,v] * {self.formula(layer.values['sent'], 'u', POWER)}{rule}"
         table = Table(f"m[u->v] = {sent}")
-        origins = self._weight_origins(table)
-        for i in self.listed:
+        for i, origin in zip(self.listed, origins):
             u = self.senders[i]
             cells = [self.messages[i]]
             if layer.weight is not None:
                 row = self._of_head(layer.values["sent"].data[[u]])[0]
-                cells = [f"{self.weight(i):.3g} *", row, "=", self.messages[i], origins[i]]
+                cells = [f"{self.weights[i]:.3g} *", row, "=", self.messages[i], origin]
             elif layer.attention is not None:
-                cells.append(f"(attention {self.weight(i):.3g})")
+                cells.append(f"(attention {self.weights[i]:.3g})")
             table.add(f"m[{self.name(u)}->{v}] =", *cells, sender=u)
         if self.others.size:
-            table.add(f"and {self.others.size} smaller messages")
+            table.add(f"and {self.others.size} more, none of them larger")
         if not self.senders:
             table.add(f"No edge reaches node {v}.")
         return table
 
-    def _weight_origins(self, table: Table) -> list[str]:
-        """Where each weight came from, if it is attention or GCN's coefficient."""
-        layer, degree = self.layer, self.layer.graph.in_degree
-        if layer.weight is not None and layer.scores is not None and layer.attention is not None:
-            used, made = layer.weight[self.edges], layer.attention[self.edges]
-            if not np.array_equal(used.ravel(), made.ravel()):
-                self.notes.append("The layer changed its attention before use, as dropout does.")
-            table.equation += ",  w = softmax of the scores into v"
-            return [f"(score {self._number(layer.scores, i):.3g})" for i in range(len(self.edges))]
-        if layer.weight is not None and self.heads == 1 and self.senders:
-            products = degree[self.senders] * degree[self.node]
-            if np.allclose(layer.weight[self.edges].ravel() * np.sqrt(products), 1):
-                table.equation += ",  w = 1 / sqrt(degree[u] degree[v])"
-                return [f"(w = 1/sqrt({degree[u]}*{degree[self.node]}))" for u in self.senders]
-        return [""] * len(self.edges)
+    def _weight_origins(self) -> tuple[str, list[str]]:
+        """The rule for w, and its numbers on the listed edges, if it is attention or GCN's."""
+        if self.layer.scores is not None:
+            scores = self._per_edge(self.layer.scores)[self.listed]
+            return ",  w = softmax of the scores into v", [f"(score {s:.3g})" for s in scores]
+        degree, own = self.layer.graph.in_degree[self.senders], len(self.edges)
+        if own and self.heads == 1 and np.allclose(self.weights * np.sqrt(degree * own), 1):
+            origins = [f"(w = 1/sqrt({theirs}*{own}))" for theirs in degree[self.listed]]
+            return ",  w = 1 / sqrt(degree[u] degree[v])", origins
+        return "", [""] * len(self.listed)
 
     def _aggregate(self) -> Table:
         layer, v = self.layer, self.name(self.node)
@@ -159,10 +161,8 @@ class Account:
         path: list[tuple[Value, Value]] = []
         while value is not start:
             onward = [x for x in value.operands if x.after == start.after]
-            if not onward or len(path) > 3 * MAX_OPS:
-                return []
             before = next((x for x in onward if x is start or x not in self.formula.names), None)
-            if before is None:
+            if before is None or len(path) > 3 * MAX_OPS:
                 return []
             path.append((before, value))
             value = before
@@ -197,7 +197,7 @@ class Account:
             u, grad = self.senders[i], self.gradients[i]
             cells = ["", "", "", grad]
             if layer.weight is not None:
-                cells = [f"{self.weight(i):.3g} *", grad, "=", self.weight(i) * grad]
+                cells = [f"{self.weights[i]:.3g} *", grad, "=", self.weights[i] * grad]
             # A message with a formula of its own may pass on any part of its gradient, to u or v.
             label = f"back to {self.name(u)}" if is_sent else f"dm[{self.name(u)}->{v}]"
             table.add(label, *cells, sender=u)
@@ -213,14 +213,10 @@ class Account:
 
     # Rows of numbers
 
-    def weight(self, i: int) -> float:
-        """The weight, or else the attention, of the node's i-th edge; 1 if there is neither."""
-        per_edge = self.layer.attention if self.layer.weight is None else self.layer.weight
-        return 1.0 if per_edge is None else self._number(per_edge, i)
-
-    def _number(self, per_edge: np.ndarray, i: int) -> float:
-        row = np.ravel(per_edge[self.edges[i]])
-        return float(row[min(self.head, len(row) - 1)])
+    def _per_edge(self, numbers: np.ndarray) -> np.ndarray:
+        """(E,) or (E, heads) -> one number for each of the node's edges."""
+        rows = numbers[self.edges].reshape(len(self.edges), row_size(numbers))
+        return rows[:, min(self.head, rows.shape[1] - 1)]
 
     def _of_head(self, rows: np.ndarray) -> np.ndarray:
         by_head = rows.reshape(len(rows), self.heads, row_size(rows) // self.heads)
@@ -234,42 +230,3 @@ class Account:
     def _whole_row(self, array: Any) -> np.ndarray:
         row = array[[self.node]]
         return (row.toarray() if issparse(row) else row).ravel()
-
-    def _cut(self, columns: int) -> None:
-        """Keep the same columns of all rows of one width, so that they still add up."""
-        by_width = defaultdict(list)
-        for table in self.tables.values():
-            for line in table.lines:
-                for i, cell in enumerate(line):
-                    if not isinstance(cell, str) and len(cell) > columns:
-                        by_width[len(cell)].append((table, line, i))
-        for width, places in sorted(by_width.items()):
-            size = np.abs([line[i] for _, line, i in places]).sum(axis=0)
-            kept = np.sort(np.argsort(-size, kind="stable")[:columns])
-            note = f"Rows of {width} show columns {', '.join(map(str, kept))}."
-            for table, line, i in places:
-                line[i] = line[i][kept]
-                if note not in table.notes:
-                    table.notes.append(note)
-
-    def __str__(self) -> str:
-        text = [f"Node {self.name(self.node)} in {self.layer}"]
-        notes = self.notes + [note for table in self.tables.values() for note in table.notes]
-        for phase, table in self.tables.items():
-            lines = [[_text(cell) for cell in line] for line in table.lines]
-            aligned = (line for line in lines if len(line) > 1)
-            widths = [max(map(len, column)) for column in zip_longest(*aligned, fillvalue="")]
-            text += ["", f"{phase.upper()}  {table.equation}"]
-            for line in lines:
-                padded = [cell.ljust(width) for cell, width in zip(line, widths) if width]
-                text.append("  " + " ".join(padded if len(line) > 1 else line).rstrip())
-        return "\n".join([*text, "", *dict.fromkeys(notes)]).rstrip()
-
-
-def _text(cell: Any) -> str:
-    return cell if isinstance(cell, str) else f"[{' '.join(map(_figure, cell.tolist()))}]"
-
-
-def _figure(number: float) -> str:
-    plain = number == 0 or 0.001 <= abs(number) < 100
-    return format(number + 0.0, "8.4f" if plain else "8.1e")

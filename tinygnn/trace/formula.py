@@ -10,7 +10,6 @@ from tinygnn.trace.layer import Layer, Value
 
 SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "matmul": "@"}
 SILENT = ("reshape", "astype")  # they change no number
-AS_TYPED = {"total": "sum", "largest": "max", "absolute": "abs"}
 MAX_OPS = 12  # in one formula
 SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a formula holds together
 
@@ -69,7 +68,7 @@ class Formulas:
             node = ":"  # the op runs over all the rows, not along one
         given = [self._write(x, node) for x in value.operands]
         given += [f"{name}={x}" for name, x in settings.items() if name != "key" and x is not None]
-        return f"{AS_TYPED.get(op, op)}({', '.join(given)})", ATOM
+        return f"{op}({', '.join(given)})", ATOM
 
     def _constant(self, value: Value, node: str) -> str:
         data, graph = value.data, self.layer.graph

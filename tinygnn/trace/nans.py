@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from tinygnn.autograd import Tensor, tape
-from tinygnn.trace.watcher import Rules, Watcher
+from tinygnn.trace.watcher import Rules, Watcher, op_name
 
 CAUSES = {
     "log": "its input must be above 0, so clamp it or use F.log_softmax",
@@ -38,7 +38,7 @@ class _NanWatcher(Watcher):
         self.places: dict[int, str] = {}  # where each rule was made, by its id
 
     def on_op(self, result: Tensor, rules: Rules, settings: dict[str, Any]) -> None:
-        name = tape.op_name(rules[0][1]) if rules else "an op"
+        name = op_name(rules[0][1]) if rules else "an op"
         place = f" in {self.where()}" if self.running else ""
         self.places.update({id(rule): place for _, rule in rules})
         if np.isfinite(result.data).all():
@@ -62,7 +62,7 @@ class _NanWatcher(Watcher):
 
     def on_rule(self, rule: tape.Rule, grad: np.ndarray) -> None:
         if not (finite := np.isfinite(grad)).all():
-            name, at = tape.op_name(rule), np.argwhere(~finite)[0].tolist()
+            name, at = op_name(rule), np.argwhere(~finite)[0].tolist()
             raise FloatingPointError(
                 f"in the backward pass, {name}{self.places.get(id(rule), '')} gave the gradient "
                 f"{grad[tuple(at)]} at {at} of its input {grad.shape}{_cause(name)}"

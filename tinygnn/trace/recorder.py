@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +10,12 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from tinygnn.autograd import Tensor, tape
+from tinygnn.autograd import Tensor
 from tinygnn.graph import Graph
 from tinygnn.nn import BatchNorm1d, LayerNorm, Module, PReLU
 from tinygnn.trace.account import Account
 from tinygnn.trace.layer import Layer, Value
-from tinygnn.trace.watcher import Rules, Watcher
+from tinygnn.trace.watcher import Rules, Watcher, op_name
 
 MAX_LAYERS = 1000  # more is a training loop, whose every array would stay in memory
 # Modules that a formula names, where their many ops would bury the layer's own.
@@ -70,7 +71,7 @@ class Trace(Watcher):
             for layer in self.layers:
                 if f".{layer.name}".endswith(f".{key}"):
                     return layer
-        elif -len(self) <= key < len(self):
+        elif -len(self) <= operator.index(key) < len(self):
             return self.layers[key]
         raise ValueError(f"there is no layer {key!r} in this {self}")
 
@@ -82,7 +83,8 @@ class Trace(Watcher):
 
     def __repr__(self) -> str:
         lines = "".join(f"\n  {number}: {layer}" for number, layer in enumerate(self.layers))
-        return f"Trace({lines}\n)" if lines else "Trace(empty: run a model inside its with block)"
+        empty = "empty: run a model inside its with block, one that calls propagate or aggregate"
+        return f"Trace({lines}\n)" if lines else f"Trace({empty})"
 
     # What the library announces
 
@@ -96,11 +98,10 @@ class Trace(Watcher):
         self._calls.append(_Call(first, graph, len(self)))
 
     def on_return(self, output: Any) -> None:
-        call, last = self._calls.pop(), self.layers[-1] if self.layers else None
-        is_own = len(self) > call.first_layer and last and last.module is self.running[-1]
+        call = self._calls.pop()
         output = output[0] if isinstance(output, tuple) and output else output
-        if last and is_own and _has_rows(output, last.graph.num_nodes):
-            last.values["output"] = self._value(output, keep_grad=True)
+        if (own := self._own_layer(call)) and _has_rows(output, own.graph.num_nodes):
+            own.values["output"] = self._value(output, keep_grad=True)
         if (op := ONE_OP.get(type(self.running[-1]))) and isinstance(output, Tensor):
             value = self._value(output)
             value.op, value.operands, value.settings = op, [self._value(call.first_argument)], {}
@@ -112,7 +113,7 @@ class Trace(Watcher):
         if self.running and rules:
             operands = [self._value(x) for x, _ in rules if x is not None]
             after = max((operand.after for operand in operands), default=-1)
-            op = tape.op_name(rules[0][1])
+            op = op_name(rules[0][1])
             value = Value(result.data, result.node, op, operands, settings, after=after)
             self._values[id(result.data)] = result.data, value
 
@@ -164,14 +165,18 @@ class Trace(Watcher):
         if call.softmax is not None and call.softmax[0] is graph:
             (_, layer.scores, layer.attention), call.softmax = call.softmax, None
 
-        follows_own = len(self) > call.first_layer and self.layers[-1].module is module
-        if module is not None and follows_own and carried.after < len(self) - 1:
+        if self._own_layer(call) and carried.after < len(self) - 1:
             earlier = self.layers.pop()  # it did not feed this one, so both are one round
             layer.beside = [*earlier.beside, earlier]
         total.after = len(self)
         self.layers.append(layer)
         if module is None:
             self._values.clear()
+
+    def _own_layer(self, call: _Call) -> Layer | None:
+        """The latest layer, if the running module made it itself, in this call."""
+        is_new = self.running and len(self) > call.first_layer
+        return self.layers[-1] if is_new and self.layers[-1].module is self.running[-1] else None
 
     def _value(self, x: Any, keep_grad: bool = False) -> Value:
         array = x.data if isinstance(x, Tensor) else x

@@ -9,6 +9,7 @@ import numpy as np
 
 from tinygnn.autograd import Tensor, tape
 from tinygnn.nn import Module
+from tinygnn.trace.watcher import op_name
 
 
 @dataclass(eq=False, repr=False)
@@ -68,7 +69,7 @@ class Tape:
         self._steps: dict[tape.Node, Step] = {}
         for number, node in enumerate(ancestors(root)):
             inputs = node.inputs or []
-            op = tape.op_name(inputs[0][1]) if inputs else ""
+            op = op_name(inputs[0][1]) if inputs else ""
             numbers = [self._steps[parent].number for parent, _ in inputs]
             self._steps[node] = Step(number, names.get(node, ""), op, node.shape, numbers)
         self.steps = list(self._steps.values())

@@ -9,11 +9,18 @@ Rules = tuple[tuple[Any, tape.Rule], ...]  # as an op gives them to `record`
 Self = TypeVar("Self", bound="Watcher")
 
 
+def op_name(rule: tape.Rule) -> str:
+    """The op of a rule, by the name that a user types."""
+    name = tape.op_name(rule)
+    return {"total": "sum", "largest": "max", "absolute": "abs"}.get(name, name)
+
+
 class Watcher:
     """Inside its `with` block, it hears what this thread computes, and knows which module runs."""
 
     def __init__(self) -> None:
         self.running: list[Module] = []  # outermost first
+        self._paths: dict[int, str] = {}  # of the modules in the outermost, by their ids
 
     def __enter__(self: Self) -> Self:
         if self in tape.watchers.get():
@@ -28,11 +35,12 @@ class Watcher:
         """The running module's path, such as "GNN.layers.0"; "" if none runs."""
         if not self.running:
             return ""
-        outermost, innermost = self.running[0], self.running[-1]
-        paths = outermost.named_modules(type(outermost).__name__)
-        return next((path for path, part in paths if part is innermost), type(innermost).__name__)
+        return self._paths.get(id(self.running[-1]), type(self.running[-1]).__name__)
 
     def on_call(self, module: Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        if not self.running:
+            parts = list(module.named_modules(type(module).__name__))
+            self._paths = {id(part): path for path, part in reversed(parts)}  # the first name wins
         self.running.append(module)
 
     def on_return(self, output: Any) -> None:

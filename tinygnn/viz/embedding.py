@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tinygnn.autograd import Tensor
 from tinygnn.distance import Edit, EditPath
 from tinygnn.distance.pairs import labelled
 from tinygnn.graph import Graph
@@ -69,7 +70,7 @@ def draw_attention(
     ax: Any = None,
 ) -> Any:
     """Nodes shaded by one row of `UGraphEmb.attention(graph)`, on a scale from 0 to 1."""
-    gates = np.asarray(gates)
+    gates = Tensor(gates).data
     if gates.shape != (graph.num_nodes,):
         raise ValueError(f"gates needs one number for each of the {graph.num_nodes} nodes")
     xy, size = layout(graph), float(np.clip(4000 / max(len(gates), 1), 12, 380))

@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
+from scipy.sparse import issparse
 
 from tinygnn import metrics
 from tinygnn.metrics.inputs import as_array
 from tinygnn.train import History
 from tinygnn.viz import style
+from tinygnn.viz.style import MAX_NAMED
 
-MAX_NAMED = 20  # classes; more are drawn without a legend or numbers, which could not be read
 MAX_CONFUSED = 2000  # classes in a confusion matrix
 _BESIDE = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
 
@@ -57,7 +58,7 @@ def draw_roc(y_true: ArrayLike, y_score: ArrayLike, label: str = "", *, ax: Any 
         ax.plot(fpr, tpr, label=text, **style.line(len(ax.lines) - 1))
     ax.set(xlabel="false positive rate", ylabel="true positive rate", aspect="equal")
     curves = list(ax.lines)[1:]
-    _legend(ax, curves, **(_BESIDE if len(curves) > 8 else {"loc": "lower right"}))
+    style.legend(ax, curves, **(_BESIDE if len(curves) > 8 else {"loc": "lower right"}))
     return ax
 
 
@@ -110,12 +111,12 @@ def draw_embeddings(
             clouds.append(ax.scatter(*xy[kinds == kind].T, **own, **look))
         if classes is not None:
             scale = (40 / look["s"]) ** 0.5
-            _legend(ax, clouds, markerscale=scale, **_BESIDE)
+            style.legend(ax, clouds, markerscale=scale, **_BESIDE)
     ax.set(xticks=[], yticks=[])
     return ax
 
 
-def project(z: ArrayLike, method: str = "pca") -> np.ndarray:
+def project(z: Any, method: str = "pca") -> np.ndarray:
     """(N, 2) positions for the rows of z. Rows with one or two columns are left as they are.
 
     >>> abs(project([[0, 0, 0], [0, 6, 8]])).round(6).tolist()
@@ -123,7 +124,7 @@ def project(z: ArrayLike, method: str = "pca") -> np.ndarray:
     """
     if method not in ("pca", "tsne"):
         raise ValueError(f"method must be 'pca' or 'tsne', not {method!r}")
-    rows = as_array(z, "z").astype(np.float64)
+    rows = as_array(z.toarray() if issparse(z) else z, "z").astype(np.float64)
     rows = rows.reshape(len(rows), -1)
     if rows.shape[1] > 2 and method == "tsne":
         from sklearn.manifold import TSNE
@@ -131,7 +132,9 @@ def project(z: ArrayLike, method: str = "pca") -> np.ndarray:
         return TSNE(perplexity=min(30, len(rows) / 3), random_state=0).fit_transform(rows)
     if rows.shape[1] > 2:
         rows -= rows.mean(axis=0)
-        rows = rows @ np.linalg.svd(rows, full_matrices=False).Vh[:2].T
+        # Z^T Z has the same principal axes as Z, and is far smaller if Z is tall.
+        smaller = rows.T @ rows if len(rows) > rows.shape[1] else rows
+        rows = rows @ np.linalg.svd(smaller, full_matrices=False).Vh[:2].T
     return np.pad(rows, [(0, 0), (0, 2 - rows.shape[1])])
 
 
@@ -141,9 +144,3 @@ def _named(classes: np.ndarray, names: Sequence[str] | None) -> list[str]:
     if classes.dtype.kind not in "biu" or classes.max() >= len(names):
         raise ValueError(f"names needs the class numbers 0 to {len(names) - 1}, not {classes}")
     return [str(names[c]) if c >= 0 else "unlabelled" for c in classes.tolist()]
-
-
-def _legend(ax: Any, artists: list[Any], **place: Any) -> None:
-    if len(artists) <= MAX_NAMED:
-        labels = [artist.get_label().replace("$", r"\$") for artist in artists]  # text, not maths
-        ax.legend(artists, labels, frameon=False, fontsize=9, **place)

@@ -10,6 +10,7 @@ COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F
 MARKERS = ("o", "s", "D", "^", "v")
 DASHES = ("-", "--", ":", "-.")  # and lines change their dashes
 INK, FAINT = "#222222", "#B5B5B5"
+MAX_NAMED = 20  # classes; more are drawn without a legend or numbers, which could not be read
 
 
 def colour(number: int) -> str:
@@ -43,6 +44,12 @@ def axes(ax: Any = None, size: tuple[float, float] = (4.5, 3.5)) -> Any:
     return ax
 
 
+def legend(ax: Any, artists: list[Any], **place: Any) -> None:
+    if len(artists) <= MAX_NAMED:
+        labels = [artist.get_label().replace("$", r"\$") for artist in artists]  # text, not maths
+        ax.legend(artists, labels, frameon=False, fontsize=9, **place)
+
+
 def panels(ax: Any, rows: int, columns: int, bottom: float = 0) -> list[Any]:
     """`ax` cut into a grid, row by row, for several drawings, each with room for a title.
 
@@ -50,8 +57,11 @@ def panels(ax: Any, rows: int, columns: int, bottom: float = 0) -> list[Any]:
     """
     ax.set_axis_off()
     width, height = 1 / columns, (1 - bottom) / rows
+    # They lie inside `ax`, so the figure's layout need not measure each of their labels.
     return [
-        ax.inset_axes([column * width, 1 - (row + 1) * height, width, 0.86 * height])
+        ax.inset_axes(
+            [column * width, 1 - (row + 1) * height, width, 0.86 * height], in_layout=False
+        )
         for row in range(rows)
         for column in range(columns)
     ]

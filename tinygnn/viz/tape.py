@@ -17,7 +17,7 @@ def draw_tape(tape: Tape | Tensor, *, title: str = "", ax: Any = None) -> Any:
 
     Boxes that the backward pass has reached are blue, and the one where it stands is orange.
     """
-    tape = Tape(tape) if isinstance(tape, Tensor) else tape
+    tape = tape if isinstance(tape, Tape) else Tape(tape)
     if len(tape.steps) > MAX_STEPS:
         raise ValueError(f"cannot draw more than {MAX_STEPS} tensors: print the Tape instead")
     rows = _rows(tape)

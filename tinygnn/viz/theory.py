@@ -123,5 +123,5 @@ def draw_energy(curves: Mapping[str, ArrayLike], *, ax: Any = None) -> Any:
     ax.set_yscale("log", nonpositive="mask")
     ax.set(xlabel="layers", ylabel="Dirichlet energy")
     ax.xaxis.get_major_locator().set_params(integer=True)
-    ax.legend(frameon=False)
+    style.legend(ax, list(ax.lines))
     return ax

@@ -44,18 +44,16 @@ def model_data(
         left_out += f" Left out: {len(trace) - len(layers)} layers on graphs of another size."
     place = {v: i for i, v in enumerate(shown.tolist())}
     kinds = kinds[shown].astype(int)
-    grey = len(COLOURS) - 1  # for class -1: no label
+    looks = np.where(kinds < 0, len(COLOURS) - 1, kinds).tolist()  # grey for no label
     legend = [
-        (grey, "no label")
-        if k < 0
-        else (k, f"class {k}" if class_names is None else str(class_names[k]))
-        for k in np.unique(kinds).tolist()
+        (
+            look,
+            "no label" if k < 0 else f"class {k}" if class_names is None else str(class_names[k]),
+        )
+        for k, look in sorted(set(zip(kinds.tolist(), looks)))
     ]
     return {
-        "nodes": [
-            {"name": layers[0].name_of(v), "kind": grey if kind < 0 else kind}
-            for v, kind in zip(place, kinds.tolist())
-        ],
+        "nodes": [{"name": layers[0].name_of(v), "kind": look} for v, look in zip(place, looks)],
         "points": points(transforms.subgraph(graph, shown)),
         "layers": [_layer_data(layer, place, columns, head) for layer in layers],
         "start": place[node],
@@ -85,20 +83,7 @@ def _layer_data(layer: Layer, place: dict[int, int], columns: int, head: int) ->
     formulas, nodes, edges = Formulas(layer), [], []
     for v in place:
         account = Account(layer, v, columns, head, MAX_LISTED, formulas)
-        tables = {
-            phase: {
-                "equation": table.equation,
-                "notes": account.notes + table.notes,
-                "lines": [
-                    {
-                        "cells": [_cell(x, layer.name_of(v)) for x in line],
-                        "node": place.get(table.senders.get(i, -1)),
-                    }
-                    for i, line in enumerate(table.lines)
-                ],
-            }
-            for phase, table in account.tables.items()
-        }
+        tables = {phase: _table_data(account, phase, place) for phase in account.tables}
         nodes.append({"tables": tables, "degree": len(account.edges)})
         for i in np.flatnonzero(np.isin(account.senders, list(place))).tolist():
             edges.append({"u": place[account.senders[i]], "v": place[v], **_sizes(account, i)})
@@ -110,9 +95,18 @@ def _layer_data(layer: Layer, place: dict[int, int], columns: int, head: int) ->
     }
 
 
+def _table_data(account: Account, phase: str, place: dict[int, int]) -> dict[str, Any]:
+    table, receiver = account.tables[phase], account.name(account.node)
+    lines = [
+        {"cells": [_cell(x, receiver) for x in line], "node": None if u is None else place.get(u)}
+        for line, u in zip(table.lines, table.senders)
+    ]
+    return {"equation": table.equation, "notes": account.notes + table.notes, "lines": lines}
+
+
 def _sizes(account: Account, i: int) -> dict[str, str]:
     """What the drawing needs of a node's i-th edge: how much went each way."""
-    layer, weight = account.layer, account.weight(i)
+    layer, weight = account.layer, account.weights[i]
     back = 0.0 if account.gradients is None else np.linalg.norm(account.gradients[i])
     back *= 1 if layer.weight is None else abs(weight)
     return {
