@@ -1,4 +1,4 @@
-"""Jobs without gradients: features, transforms, splits and files."""
+"""Jobs without gradients: features, transforms and splits."""
 
 from functools import partial
 
@@ -28,7 +28,7 @@ from jobs.rows import (
 )
 
 features, transforms, sampling, splits = our_modules("features transforms sampling splits")
-io, viz = our_modules("io viz")
+(viz,) = our_modules("viz")
 
 
 def feature(job, shapes, tinygnn, with_igraph, with_networkx, usual_only=("networkx",), **options):
@@ -310,20 +310,4 @@ sample(
     {"hubs": 5000},
     ours(lambda g: sampling.partition(g, 50)),
     {"dgl": in_dgl(lambda g: dgl.metis_partition_assignment(g, 50))},
-)
-
-
-def reading(job, file, n, with_igraph):
-    peers = {"igraph": as_given(lambda folder: with_igraph(str(folder / file)))}
-    add("Files", job, {"files": n}, as_given(lambda folder: io.read_graph(folder / file)), peers)
-
-
-reading("edges, integer ids", "edges.txt", 20_000, lambda f: igraph.Graph.Read_Edgelist(f, False))
-reading("edges, text ids", "names.txt", 20_000, lambda f: igraph.Graph.Read_Ncol(f, directed=False))
-reading("GraphML", "graph.graphml", 2000, lambda f: igraph.Graph.Read_GraphML(f))
-add(
-    "Files",
-    "edges and 17 node columns",
-    {"files": 20_000},
-    as_given(lambda folder: io.read_graph(folder / "edges.txt", folder / "nodes.csv")),
 )

@@ -49,6 +49,7 @@ def command(job, line=None, shapes=None, before=None, peers=()):
 
 
 FILES, OWN = {"files": 2000}, "{folder}/edges.txt --nodes {folder}/nodes.csv"
+command("--help")
 command("train cora", peers={"pyg-docs": pyg_example})
 command("train mutag --model gin --epochs 20")
 command("train, 50 epochs", f"train {OWN} --epochs 50", FILES)
@@ -63,4 +64,8 @@ command("compare", "compare {folder}/edges.txt {folder}/names.txt --models gcn g
 command("embed aids700, 2 epochs", "embed aids700 --epochs 2 --pairs 5000 --out {out}/z.npy")
 command("search aids700 0")
 command("course build", "course build {root}/tutorials/assignments/3_layers.py --out {out}")
+command(
+    "course check",
+    "course check {root}/tutorials/assignments/3_layers.py",
+)
 command("demo", "demo --out {out}/demo.png")
