@@ -304,6 +304,12 @@ def test_slow_code_at_the_top_level_costs_no_answer(solved, tmp_path):
     assert result.score == 4 and "took too long" in result.feedback()
 
 
+def test_many_endless_statements_cost_three_timeouts_and_no_mark(solved, tmp_path):
+    (tmp_path / "loops.py").write_text("while True: pass\n" * 40 + DOUBLE)
+    (result,) = course.grade(solved, tmp_path / "loops.py", tmp_path / "marks", timeout=1).values()
+    assert result.score == 1 and result.feedback().count("endless loop") == 3
+
+
 def test_mistakes_in_the_grade_command_are_explained(solved, tmp_path, capsys):
     (tmp_path / "empty").mkdir()
     for arguments, said in [

@@ -19,6 +19,7 @@ from tinygnn.course.grader.assignment import Assignment, Step
 from tinygnn.course.grader.result import Mark, Result, unmarked
 from tinygnn.course.grader.worker import Job, Limits
 
+Event = tuple[str, str]  # a line of the log: see `worker`
 MAX_NOTES = 20
 MAX_RESTARTS = 20  # besides one for each task
 TICK = 0.02  # seconds between two looks at a worker
@@ -59,7 +60,7 @@ def mark(
 
     for _ in range(len(tasks) + MAX_RESTARTS):
         step = ""
-        for kind, text, seconds in _run_worker(job, stop):
+        for kind, text in _run_worker(job, stop):
             if kind == "empty":
                 return unmarked(assignment, " ".join(notes) or "The file holds no code.")
             if kind == "start":
@@ -68,17 +69,16 @@ def mark(
                 notes.append(text)
             elif kind == "id":
                 student_id = text
-            elif step in tasks and kind in ("passed", "failed", "hidden", "stopped"):
-                failure = None if kind == "passed" else text
-                marks.setdefault(step, Mark(tasks[step], failure, kind == "hidden"))
+            elif kind != "finished":  # the step has ended, and no later worker takes it again
                 job.skip.add(step)
-            elif kind == "stopped":
-                if not step:
+                if step in tasks:
+                    failure = None if kind == "passed" else text
+                    marks.setdefault(step, Mark(tasks[step], failure, kind == "hidden"))
+                elif not step:
                     raise OSError(f"the grading process did not start. {text}")
-                notes.append(f"{step}: {text}")
-                job.skip.add(step)
-            if step not in tasks:
-                job.top_level_seconds -= seconds
+                else:
+                    notes.append(f"{step}: {text}")
+                    job.top_level_seconds -= limits.timeout if kind == "timeout" else 0
         if len(marks) == len(tasks):
             break
 
@@ -95,8 +95,8 @@ def _shortlist(notes: list[str]) -> list[str]:
     return notes
 
 
-def _run_worker(job: Job, stop: threading.Event | None) -> list[tuple[str, str, float]]:
-    """The log of a fresh worker, as (kind, text, seconds). It ends in "finished" or "stopped"."""
+def _run_worker(job: Job, stop: threading.Event | None) -> list[Event]:
+    """The log of a fresh worker. It ends in "finished", "stopped" or "timeout"."""
     environment = os.environ | {
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),  # this very tinygnn
         "PYTHONHASHSEED": "0",
@@ -127,14 +127,14 @@ def _run_worker(job: Job, stop: threading.Event | None) -> list[tuple[str, str, 
         events = []
         for line in log:
             with suppress(ValueError, TypeError):  # cut short by a crash, or not from the worker
-                kind, text, seconds = json.loads(line)
-                events.append((str(kind), str(text), float(seconds)))
+                kind, text = json.loads(line)
+                events.append((str(kind), str(text)))
     return events if events and events[-1][0] in ("finished", "stopped") else [*events, ending]
 
 
 def _watch(
     process: subprocess.Popen, log: IO[bytes], timeout: float, stop: threading.Event | None
-) -> tuple[str, str, float]:
+) -> Event:
     """Wait until the worker ends, or logs nothing for `timeout` seconds. Say which."""
     size, left = 0, 60.0  # for the imports, which are not the student's time
     while process.poll() is None:
@@ -145,6 +145,5 @@ def _watch(
         if (grown := os.fstat(log.fileno()).st_size) > size:
             size, left = grown, timeout
         if left < 0:
-            said = f"It was stopped after {timeout:g} s. Is there an endless loop?"
-            return "stopped", said, timeout
-    return "stopped", f"It ended the process, with exit code {process.returncode}.", 0
+            return "timeout", f"It was stopped after {timeout:g} s. Is there an endless loop?"
+    return "stopped", f"It ended the process, with exit code {process.returncode}."

@@ -3,11 +3,10 @@
 First come the student's statements. Then come the instructor's, in a namespace of their own that
 takes only the answers from the student's, so a changed test or helper changes no mark.
 
-A line of the log is [kind, text, seconds]. The kinds are:
+A line of the log is [kind, text]. The kinds are:
 
     start                   the step that begins: reading the file, a statement or a task
     passed, failed, hidden  how a task ended; "hidden" if only a hidden test failed
-    spent                   the seconds that a statement took
     note, id, empty         a remark for the feedback; the STUDENT_ID; that there is no code
     finished, stopped       the last line
 """
@@ -61,7 +60,7 @@ class Job:
     functions: list[str]  # see `Assignment.functions`
     limits: Limits
     own_tests: bool  # whether the tests are the submission's own, and run in its namespace
-    top_level_seconds: float  # left for the student's statements; then only the needed ones run
+    top_level_seconds: float  # for the student's statements; then only the needed ones run
     skip: set[str] = field(default_factory=set)  # steps that an earlier worker marked or died in
 
 
@@ -92,8 +91,8 @@ class Worker:
         manual_seed(0)
         tasks.run_at_once = False
 
-    def log(self, kind: str, text: str = "", seconds: float = 0) -> None:
-        print(json.dumps([kind, text, seconds]), file=self.log_file, flush=True)
+    def log(self, kind: str, text: str = "") -> None:
+        print(json.dumps([kind, text]), file=self.log_file, flush=True)
 
     def starts(self, step: str) -> bool:
         """Whether to take this step. If so, the runner's clock starts anew."""
@@ -115,13 +114,11 @@ class Worker:
         needed = _needed([statement.node for statement in statements], job.steps)
         deadline = time.monotonic() + job.top_level_seconds
         for where, node, lines in statements:
-            began = time.monotonic()
-            if began > deadline and node not in needed:
+            if time.monotonic() > deadline and node not in needed:
                 self.log("note", "The top-level code took too long: only what the tests need ran.")
             elif self.starts(where):
                 if failure := _failure(node, lines, names):
                     self.log("note", f"{where}: {failure}")
-                self.log("spent", seconds=time.monotonic() - began)
                 functions |= {n: names[n] for n in job.functions if callable(names.get(n))}
         # Scratch work such as `source, target = edge_index` must not break the answers above it.
         names |= functions
