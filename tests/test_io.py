@@ -493,6 +493,11 @@ def test_the_other_columns_settle_what_a_mark_means(write, text, value):
     assert io.Column("c").read(io.read_table(write(text))).tolist() == [value]
 
 
+def test_thousands_that_come_late_in_a_file_with_decimal_commas(write):
+    table = io.read_table(write("id;c;other\n" + "1;950;0,05\n" * 300 + "2;1.200;0,5\n"))
+    assert io.Column("c").read(table)[-2:].tolist() == [950, 1200]
+
+
 def test_a_date_is_no_broken_number():
     assert not io.numerals.is_numeric(column_of(["19.08.2021"]), "c")
 

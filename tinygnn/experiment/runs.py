@@ -61,6 +61,14 @@ class _Candidate(NamedTuple):
     setup: Setup
     test: Callable[[], train.Evaluation]
 
+    def merit(self) -> tuple[float, float]:
+        """Ids tie a model to its graph, so beside features they must lead by a standard error."""
+        (score, tie_break), inputs = self.run.merit, self.setup.preparation
+        if inputs.ids and inputs.width:
+            error = 0.5 / math.sqrt(self.setup.num_val)  # of a share of that many items, at most
+            score -= error * self.run.val if self.setup.problem.kind == "value" else error
+        return score, tie_break
+
 
 def one_run(
     problem: Problem,
@@ -97,14 +105,7 @@ def one_run(
 
 
 def _best(candidates: list[_Candidate]) -> _Candidate:
-    """A tie goes to the first. Ids tie a model to its graph, so beside columns they need a lead."""
-    best = max(candidates, key=lambda candidate: candidate.run.merit)
-    first = candidates[0].setup
-    plain = max((c for c in candidates if c.setup is first), key=lambda c: c.run.merit)
-    # A share of n items has a standard error of at most 0.5 / sqrt(n).
-    error = 0.5 / math.sqrt(first.num_val) * (plain.run.val if first.problem.kind == "value" else 1)
-    is_close = abs(best.run.val - plain.run.val) <= error
-    return plain if first.problem.graph.num_features and is_close else best
+    return max(candidates, key=_Candidate.merit)  # a tie goes to the first
 
 
 def _feature_choices(problem: Problem, s: Settings) -> list[str | None]:
@@ -112,15 +113,11 @@ def _feature_choices(problem: Problem, s: Settings) -> list[str | None]:
 
     The former come first, because they carry over to other graphs.
     """
-    graph, ids = problem.graph, ["id,degree"]
-    if graph.num_graphs > 1 or graph.num_nodes > MAX_IDS or s.inductive or s.features == "":
-        ids = []
-    if s.features:
-        return [s.features]
-    if not graph.num_features:
-        return [features.DEFAULT_SPEC, *ids]
-    has_few = problem.schema is not None and len(problem.schema.features) <= FEW_COLUMNS
-    return [None, *ids] if has_few else [None]
+    graph, schema = problem.graph, problem.schema
+    first = s.features or (None if graph.num_features else features.DEFAULT_SPEC)
+    has_few = len(schema.features) <= FEW_COLUMNS if schema else not graph.num_features
+    ids_fit = graph.num_graphs == 1 and graph.num_nodes <= MAX_IDS and not s.inductive
+    return [first, "id,degree"] if s.features is None and has_few and ids_fit else [first]
 
 
 def _train_plain(

@@ -1,6 +1,7 @@
 """Read graphs from a file or a folder, in the format that each name's ending says."""
 
 import re
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,7 @@ from tinygnn.io import edge_lists, joins
 from tinygnn.io.columns import natural_order
 from tinygnn.io.graph6 import read_graph6
 from tinygnn.io.markup import read_markup
-from tinygnn.io.schema import Attributes, Schema, usual_weight
+from tinygnn.io.schema import LEVELS, Attributes, Schema, usual_weight
 from tinygnn.io.source import Source
 from tinygnn.io.tables import Table
 from tinygnn.io.text import TextTable, read_text
@@ -113,24 +114,10 @@ def _read_file(
 
 
 def _together(folder: Path, files: dict[Path, Source]) -> Source:
-    """The graphs of all the files. A column that one of them lacks is missing there."""
     parts = list(files.values())
     if len({part.directed for part in parts}) > 1:
         raise ValueError(f"{folder} mixes directed and undirected graphs")
-    attributes = {}
-    for level in "node", "edge", "graph":
-        columns, count = dict[str, list[str]](), sum(len(p.attributes[level].rows) for p in parts)
-        start = 0
-        for each in (part.attributes[level] for part in parts):
-            weight = usual_weight(each) if level == "edge" else None  # "3" without a header
-            for name in each.names:
-                if (key := "weight" if name == weight else name) not in columns:
-                    columns[key] = [""] * count
-                columns[key][start : start + len(each.rows)] = each.table.text(name)
-            start += len(each.rows)
-        table = Table(folder, {name: columns[name] for name in sorted(columns, key=natural_order)})
-        attributes[level] = Attributes(table, table.names, np.arange(count))
-
+    attributes = {at: _stacked(folder, [p.attributes[at] for p in parts], at) for at in LEVELS}
     names = [
         file.relative_to(folder).as_posix() + f":{name}" * (len(part.names) > 1)
         for file, part in files.items()
@@ -141,3 +128,15 @@ def _together(folder: Path, files: dict[Path, Source]) -> Source:
     pairs = np.hstack([part.pairs + first for part, first in zip(parts, firsts)])
     ids = Table(folder, {"id": np.concatenate([part.ids for part in parts])}).keys("id")
     return Source(ids, pairs, parts[0].directed, names, ptr, attributes)
+
+
+def _stacked(folder: Path, parts: list[Attributes], level: str) -> Attributes:
+    """One table of them all. A column that a part lacks is missing in its rows."""
+    ends = np.cumsum([len(part.rows) for part in parts])
+    columns: dict[str, np.ndarray] = defaultdict(lambda: np.full(ends[-1], "", object))
+    for part, end in zip(parts, ends):
+        weight = usual_weight(part) if level == "edge" else None  # "3" without a header
+        for name in part.names:
+            key = "weight" if name == weight else name
+            columns[key][end - len(part.rows) : end] = part.table.text(name)
+    return Attributes.of(folder, columns, ends[-1])

@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 import numpy as np
 
 from tinygnn.io.arrays import DAMAGE
-from tinygnn.io.columns import natural_order
 from tinygnn.io.schema import Attributes
 from tinygnn.io.source import Source
 from tinygnn.io.tables import Table, factorize
@@ -44,14 +43,14 @@ def read_markup(path: Path, ending: str, directed: bool) -> Source:
         names = set().union(*dicts).difference(_BOOKKEEPING[level])
         if level == "node" and all(str(d.get("label")) == str(v) for v, d in zip(ids, dicts)):
             names.discard("label")  # it only repeats the id
-        columns = {name: [d.get(name) for d in dicts] for name in sorted(names, key=natural_order)}
-        attributes[level] = Attributes(Table(path, columns), list(columns), np.arange(len(dicts)))
+        columns = {name: [d.get(name) for d in dicts] for name in names}
+        attributes[level] = Attributes.of(path, columns, len(dicts))
     keys, pairs = Table(path, {"id": ids}).keys("id"), numbers[len(nodes) :].reshape(2, -1)
     return Source(keys, pairs, directed, [path.name], np.array([0, len(ids)]), attributes)
 
 
 def _graphml(path: Path) -> _Parsed:
-    """NetworkX reads this too, but takes six times as long to build its dicts of dicts."""
+    """NetworkX reads this too, but takes several times as long to build its dicts of dicts."""
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
         root = ElementTree.parse(file).getroot()
     prefix = root.tag.removesuffix("graphml")  # the namespace, if there is one

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,7 +12,9 @@ from tinygnn.io import columns
 from tinygnn.io.columns import Column
 from tinygnn.io.numerals import is_numeric, numbers
 from tinygnn.io.tables import Table
+from tinygnn.io.writing import FilePath
 
+LEVELS = ("graph", "node", "edge")
 LABEL_NAMES = ("label", "labels", "class", "y", "target", "category", "sign", "rating")
 
 
@@ -22,6 +25,12 @@ class Attributes:
     table: Table
     names: list[str]
     rows: np.ndarray
+
+    @classmethod
+    def of(cls, path: FilePath, cells: Mapping[str, Any], count: int) -> Attributes:
+        """Columns of `count` cells each, in the order of their names."""
+        names = sorted(cells, key=columns.natural_order)
+        return cls(Table(path, {name: cells[name] for name in names}), names, np.arange(count))
 
     def find(self, key: str | int) -> str | None:
         """The column with this name, or else with this number from 1, if it is one of `names`."""

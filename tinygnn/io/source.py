@@ -9,8 +9,7 @@ from tinygnn.graph import Graph
 from tinygnn.io import columns
 from tinygnn.io.columns import Column
 from tinygnn.io.numerals import is_numeric
-from tinygnn.io.schema import Attributes, Schema, usual_label, usual_weight
-from tinygnn.io.tables import Table
+from tinygnn.io.schema import LEVELS, Attributes, Schema, usual_label, usual_weight
 
 _PARTS = (("train", "training"), ("val", "valid", "validation"), ("test",))
 
@@ -33,8 +32,7 @@ class Source:
     def __post_init__(self) -> None:
         counts = {"node": len(self.ids), "edge": self.pairs.shape[1], "graph": len(self.names)}
         for level in counts.keys() - self.attributes.keys():
-            nothing = Table(self.names[0], {})
-            self.attributes[level] = Attributes(nothing, [], np.full(counts[level], -1))
+            self.attributes[level] = Attributes.of(self.names[0], {}, counts[level])
 
     def schema(
         self,
@@ -79,7 +77,7 @@ class Source:
         level: str | None,
     ) -> tuple[str | None, Column | None]:
         """The first level that has a label, and its column."""
-        levels = [level] if level else ["graph", "node", "edge"][len(self.names) == 1 :]
+        levels = [level] if level else list(LEVELS if len(self.names) > 1 else LEVELS[1:])
         if key is None and len(self.names) > 1:  # a node's label is then an input, such as its atom
             del levels[1:]
         for at in levels:
@@ -128,7 +126,7 @@ class Source:
         nodes, edges = self.attributes["node"], self.attributes["edge"]
         if not self.pairs.size:  # a graph without edges has no columns for them either
             names = [column.name for column in schema.edge_features] + [schema.weight or "weight"]
-            edges = Attributes(Table(edges.table.path, dict.fromkeys(names, ())), names, edges.rows)
+            edges = Attributes.of(edges.table.path, dict.fromkeys(names, ()), 0)
         weight = None
         if schema.weight is not None:
             weight = np.nan_to_num(edges.read(Column(schema.weight)), nan=1.0)

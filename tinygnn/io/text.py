@@ -131,9 +131,10 @@ class TextTable(Table):
     def _parse(self, sample: list[list[str]]) -> None:
         """Columns that begin as numbers are read as such, which is several times as fast."""
         width = len(self.names)
-        kinds = {j: self._kind([row[j] for row in sample if j < len(row)], j) for j in range(width)}
+        floats = "f8" if self.decimal in (".", None) else _CODE  # where 1.200 may be 1200
+        kinds = {j: _kind([r[j] for r in sample if j < len(r)], j, floats) for j in range(width)}
         if "i8" in kinds.values() and re.search(rb"0(?<![-+.\w]0)\d", self._bytes):  # like 007?
-            kinds = {j: "f8" if kind == "i8" else kind for j, kind in kinds.items()}
+            kinds = {j: floats if kind == "i8" else kind for j, kind in kinds.items()}
         is_open = self._bytes.count(b'"') % 2 == 1  # then one cell might swallow the rest
         if not is_open:
             with suppress(ValueError):
@@ -148,14 +149,6 @@ class TextTable(Table):
         with suppress(ValueError):
             return self._load(kinds)
         return self._load(dict.fromkeys(kinds, _CODE))
-
-    def _kind(self, cells: list[str], j: int) -> str:
-        """The dtype of column j. Ids come early; a later column may be 0 at first, then 0.5."""
-        if j < 4 and all(cell.removeprefix("-").isdecimal() for cell in cells):
-            return "i8"
-        given = [cell for cell in cells if cell not in MISSING]
-        is_plain = given and all(NUMBER.fullmatch(cell) and "," not in cell for cell in given)
-        return "f8" if is_plain and self.decimal in (".", None) else _CODE
 
     def _load(self, kinds: dict[int, str], is_tidy: bool = False) -> None:
         """Read these columns. In a tidy table they are all there are, and no number is missing."""
@@ -188,6 +181,14 @@ class TextTable(Table):
         if name not in self._coded:  # as an id or a class, 1.10 is not 1.1
             self._load({self.names.index(name): _CODE})
         return self._coded[name]
+
+
+def _kind(cells: list[str], j: int, floats: str) -> str:
+    """The dtype of column j. Ids come early; a later column may be 0 at first, and then 0.5."""
+    if (j < 4 or floats == _CODE) and all(cell.removeprefix("-").isdecimal() for cell in cells):
+        return "i8"
+    given = [cell for cell in cells if cell not in MISSING]
+    return floats if given and all(NUMBER.fullmatch(c) and "," not in c for c in given) else _CODE
 
 
 def _number_or_nan(cell: str) -> float:
