@@ -50,7 +50,7 @@ assert np.allclose(x.grad.ravel(), [5, 10 / np.sqrt(6), 0])
 #
 # Under the layer lie the operations of tutorial 1. Here the backward pass has been stopped at the
 # sum over neighbours, so the weight is still waiting for its gradient. (`linear` is the product
-# with $W$, `index` is the `[0]`, and `total` is the `.sum()`.)
+# with $W$, and `index` is the `[0]`.)
 
 # %%
 tape = Tape((10 * layer(x, path)[0]).sum(), layer, x=x)
