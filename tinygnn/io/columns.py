@@ -170,8 +170,8 @@ def without_copies(table: Table, features: list[Column], label: Column) -> list[
     def is_copy(column: Column) -> bool:
         values = column.read(table)[y >= 0]
         names = values[first]  # what it calls each class
-        are_distinct = len(np.unique(names, axis=0)) == len(names)
-        return are_distinct and np.array_equal(values, names[classes])
+        follows = np.array_equal(values, names[classes])
+        return follows and len(np.unique(names, axis=0)) == len(names)
 
     return [column for column in features if not is_copy(column)]
 

@@ -132,7 +132,7 @@ class TextTable(Table):
         """Columns that begin as numbers are read as such, which is several times as fast."""
         width = len(self.names)
         floats = "f8" if self.decimal in (".", None) else _CODE  # where 1.200 may be 1200
-        kinds = {j: _kind([r[j] for r in sample if j < len(r)], j, floats) for j in range(width)}
+        kinds = {j: _kind({r[j] for r in sample if j < len(r)}, j, floats) for j in range(width)}
         if "i8" in kinds.values() and re.search(rb"0(?<![-+.\w]0)\d", self._bytes):  # like 007?
             kinds = {j: floats if kind == "i8" else kind for j, kind in kinds.items()}
         is_open = self._bytes.count(b'"') % 2 == 1  # then one cell might swallow the rest
@@ -183,11 +183,11 @@ class TextTable(Table):
         return self._coded[name]
 
 
-def _kind(cells: list[str], j: int, floats: str) -> str:
+def _kind(cells: set[str], j: int, floats: str) -> str:
     """The dtype of column j. Ids come early; a later column may be 0 at first, and then 0.5."""
     if (j < 4 or floats == _CODE) and all(cell.removeprefix("-").isdecimal() for cell in cells):
         return "i8"
-    given = [cell for cell in cells if cell not in MISSING]
+    given = cells - MISSING
     return floats if given and all(NUMBER.fullmatch(c) and "," not in c for c in given) else _CODE
 
 
