@@ -530,3 +530,8 @@ def test_a_format_that_is_not_read_is_refused(write):
 def test_on_an_edge_minus_one_is_a_class(write, third):
     label = io.read(write(f"1,2,-1\n2,3,1\n3,4,{third}\n")).schema().label
     assert label.classes == sorted(["-1", "1", third])
+
+
+def test_a_row_may_be_repeated_gaps_and_all(write):
+    nodes = write("id,x,label\n1,,a\n2,0.5,b\n1,,a\n", "nodes.csv")
+    np.testing.assert_array_equal(io.read_graph(write("1,2\n"), nodes).x, [[np.nan], [0.5]])

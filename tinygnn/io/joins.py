@@ -76,10 +76,8 @@ def _joined(table: TextTable, key: str, places: np.ndarray, count: int) -> Attri
     rows[places] = np.arange(len(places))
     names = [name for name in table.data_columns() if name != key]
     if (repeats := np.flatnonzero(rows[places] != np.arange(len(places)))).size:
-        parsed = {name: table.parsed(name) for name in table.names}
-        cells = np.array([table.distinct(n)[1] if c is None else c for n, c in parsed.items()])
-        same = np.isclose(cells[:, repeats], cells[:, rows[places[repeats]]], 0, 0, equal_nan=True)
-        differs = ~same.all(axis=0)
+        pairs = ((c[repeats], c[rows[places[repeats]]]) for c in table.columns.values())
+        differs = np.any([(a != b) & ((a == a) | (b == b)) for a, b in pairs], axis=0)  # NaN != NaN
         if differs.any():
             row = int(repeats[differs][0])
             raise ValueError(

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from itertools import accumulate, chain, count
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -17,7 +17,7 @@ _FLOAT = re.compile(r"-?(0|[1-9][0-9]*)(\.0|(\.[0-9]*)?[eE]\+[0-9]+)")  # 7.0 or
 
 
 class Table:
-    """A column keeps each different cell once, and for each row a code that points there.
+    """Each of `columns` is an array of numbers, or of the text in its cells.
 
     >>> table = Table("pets", {"id": [7, 3], "kind": ["cat", None]})
     >>> table.keys("id"), table.text("kind").tolist()
@@ -29,15 +29,13 @@ class Table:
 
     def __init__(self, path: FilePath, columns: Mapping[str, Iterable[Any]]) -> None:
         self.path, self.names = path, list(columns)
-        self._numbers: dict[str, np.ndarray] = {}  # the columns that were read as numbers
-        self._coded = {
-            name: factorize("" if cell is None else str(cell) for cell in cells)
+        self.columns = {
+            name: np.array(["" if cell is None else str(cell).strip() for cell in cells], object)
             for name, cells in columns.items()
         }
-        self._length = max((len(codes) for _, codes in self._coded.values()), default=0)
 
     def __len__(self) -> int:
-        return self._length
+        return len(next(iter(self.columns.values()), ()))
 
     def where(self, row: int) -> str:
         """How to name a row in an error."""
@@ -45,7 +43,7 @@ class Table:
 
     def find(self, key: str | int) -> str | None:
         """The name of a column that is given in any letter case, or by its number from 1."""
-        if key in self._numbers or key in self._coded:
+        if key in self.columns:
             return str(key)
         named = (name for name in self.names if name.lower() == str(key).lower())
         numbered = (name for j, name in enumerate(self.names, 1) if str(j) == str(key))
@@ -60,31 +58,24 @@ class Table:
 
     def parsed(self, name: str) -> np.ndarray | None:
         """The column as numbers, if it is known to hold nothing else."""
-        return self._numbers.get(self.column(name))
+        column = self.columns[self.column(name)]
+        return None if column.dtype == object else column
 
-    def _cells(self, name: str) -> tuple[list[str], np.ndarray]:
-        return self._coded[name]
+    def text(self, name: str) -> np.ndarray:
+        """The cells as they are written."""
+        return self.columns[self.column(name)]
 
     def distinct(self, *names: str) -> tuple[list[str], np.ndarray]:
         """(the different cells of these columns, for each cell its place among them)"""
-        columns = [self._cells(self.column(name)) for name in names]
-        cells, places = factorize(map(str.strip, chain.from_iterable(c for c, _ in columns)))
-        starts = accumulate((len(words) for words, _ in columns), initial=0)
-        return cells, np.concatenate(
-            [places[at:][codes] for at, (_, codes) in zip(starts, columns)]
-        )
-
-    def text(self, name: str) -> np.ndarray:
-        cells, codes = self.distinct(name)
-        return np.array(cells, object)[codes]
+        return factorize(chain.from_iterable(self.text(name).tolist() for name in names))
 
     def ids(self, *names: str) -> tuple[np.ndarray, np.ndarray]:
         """(the ids in these columns in order, each cell's place among them as (columns, rows))
 
         They are integers if all are written as such, and otherwise text.
         """
-        columns: list[Any] = [self.parsed(name) for name in names]
-        if all(column is not None and column.dtype.kind == "i" for column in columns):
+        columns = [self.columns[self.column(name)] for name in names]
+        if all(column.dtype.kind == "i" for column in columns):
             ids, places = in_order(np.concatenate(columns))
             return ids, places.reshape(len(names), -1)
         cells, codes = self.distinct(*names)

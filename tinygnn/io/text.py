@@ -6,10 +6,11 @@ import io
 import re
 import unicodedata
 import warnings
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count, islice
+from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +26,6 @@ from tinygnn.io.writing import FilePath
 MAX_CHARACTERS = 2**29  # about 35 million edges
 MAX_COLUMNS = 100_000
 _SAMPLE = 200  # rows from which the layout is judged
-_CODE = "i4"  # the dtype of a column of text
 _NO_ROW = re.compile(r'\n(?=[ \t#%,;|"])(?:[ \t]*[#%].*|(?:[ \t,;|]|"")+)(?=\n)')
 
 
@@ -55,7 +55,7 @@ class TextTable(Table):
     """
 
     def __init__(self, path: FilePath, text: str, header: bool | None) -> None:
-        super().__init__(path, {})
+        self.path, self._spelt = path, dict[str, np.ndarray]()
         # Comments and empty rows become blank lines, so that every line keeps its number.
         self._bytes = _NO_ROW.sub("\n", f"\n{text}\n").encode()
         lines = list(islice(filter(str.strip, self._lines()), _SAMPLE))
@@ -78,9 +78,15 @@ class TextTable(Table):
             self._keep_data(sample[0][0], data[0][0])
             refuse_hashtags(self, text, self.delimiter, sample[0][0])
             refuse_sums(self, text, self.delimiter)
-            self._parse([row for _, row in data])
+            self.columns = self._parse([row for _, row in data])
         else:
-            super().__init__(path, dict.fromkeys(self.names, ()))
+            self.columns = {name: np.empty(0, object) for name in self.names}
+
+    def text(self, name: str) -> np.ndarray:
+        """A column of numbers is read again, because as an id or a class 1.10 is not 1.1."""
+        if self.parsed(name := self.column(name)) is not None and name not in self._spelt:
+            self._spelt |= self._load({self.names.index(name): "O"})
+        return self._spelt.get(name, self.columns[name])
 
     def data_columns(self) -> list[str]:
         """All but empty ones, and the row numbers that pandas and R write under no heading."""
@@ -128,10 +134,10 @@ class TextTable(Table):
                 rb'([\n%s]) +"(?!")' % self.delimiter.encode(), rb'\1"', self._bytes
             )
 
-    def _parse(self, sample: list[list[str]]) -> None:
+    def _parse(self, sample: list[list[str]]) -> dict[str, np.ndarray]:
         """Columns that begin as numbers are read as such, which is several times as fast."""
         width = len(self.names)
-        floats = "f8" if self.decimal in (".", None) else _CODE  # where 1.200 may be 1200
+        floats = "f8" if self.decimal in (".", None) else "O"  # where 1.200 may be 1200
         kinds = {j: _kind({r[j] for r in sample if j < len(r)}, j, floats) for j in range(width)}
         if "i8" in kinds.values() and re.search(rb"0(?<![-+.\w]0)\d", self._bytes):  # like 007?
             kinds = {j: floats if kind == "i8" else kind for j, kind in kinds.items()}
@@ -148,14 +154,13 @@ class TextTable(Table):
                 )
         with suppress(ValueError):
             return self._load(kinds)
-        return self._load(dict.fromkeys(kinds, _CODE))
+        return self._load(dict.fromkeys(kinds, "O"))
 
-    def _load(self, kinds: dict[int, str], is_tidy: bool = False) -> None:
+    def _load(self, kinds: dict[int, str], is_tidy: bool = False) -> dict[str, np.ndarray]:
         """Read these columns. In a tidy table they are all there are, and no number is missing."""
-        places: Any = {j: defaultdict(count().__next__) for j in kinds if kinds[j] == _CODE}
-        converters = {j: place.__getitem__ for j, place in places.items()}  # as in `factorize`
+        convert: Any = {"O": cache(str.strip)}  # with the cache, equal cells are stored once
         if not is_tidy:
-            converters |= {j: _number_or_nan for j in kinds if kinds[j] == "f8"}
+            convert["f8"] = lambda cell: np.nan if cell.strip() in MISSING else float(cell)
         with warnings.catch_warnings():
             # Before 2.3, NumPy only warns when it cuts 1.5 down to an integer.
             warnings.filterwarnings("error", "loadtxt", DeprecationWarning)
@@ -164,32 +169,17 @@ class TextTable(Table):
                 [(self.names[j], kind) for j, kind in kinds.items()],
                 comments=None,
                 delimiter=self.delimiter.strip(" ") or None,
-                converters=converters,
+                converters={j: convert[kind] for j, kind in kinds.items() if kind in convert},
                 usecols=None if is_tidy else list(kinds),
                 ndmin=1,
                 quotechar='"',
             )
-        self._length = len(columns)
-        for j in kinds:
-            name = self.names[j]
-            if j in places:
-                self._coded[name] = list(places[j]), columns[name]
-            else:
-                self._numbers[name] = columns[name]
-
-    def _cells(self, name: str) -> tuple[list[str], np.ndarray]:
-        if name not in self._coded:  # as an id or a class, 1.10 is not 1.1
-            self._load({self.names.index(name): _CODE})
-        return self._coded[name]
+        return {self.names[j]: columns[self.names[j]] for j in kinds}
 
 
 def _kind(cells: set[str], j: int, floats: str) -> str:
     """The dtype of column j. Ids come early; a later column may be 0 at first, and then 0.5."""
-    if (j < 4 or floats == _CODE) and all(cell.removeprefix("-").isdecimal() for cell in cells):
+    if (j < 4 or floats == "O") and all(cell.removeprefix("-").isdecimal() for cell in cells):
         return "i8"
     given = cells - MISSING
-    return floats if given and all(NUMBER.fullmatch(c) and "," not in c for c in given) else _CODE
-
-
-def _number_or_nan(cell: str) -> float:
-    return np.nan if cell.strip() in MISSING else float(cell)
+    return floats if given and all(NUMBER.fullmatch(c) and "," not in c for c in given) else "O"
