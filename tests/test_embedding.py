@@ -13,7 +13,7 @@ from strategies import AWKWARD, relabelled, seeds, simple_graphs
 
 import tinygnn as tg
 from tinygnn import cli, distance, embedding, io, splits, viz
-from tinygnn.embedding import proximity
+from tinygnn.embedding import evaluation, proximity
 
 SMALL = {"hidden_channels": 16, "out_channels": 16, "num_layers": 2}
 
@@ -187,6 +187,19 @@ def test_classify_matches_scikit_learn_and_never_fits_the_test_labels():
     assert embedding.classify(z * [1, 10, 100, 1, 1] + 50, y, split) >= expected - 0.05
     y[split.test] = (y[split.test] + 1) % 3
     assert embedding.classify(z, y, split) < 0.1
+
+
+def test_logistic_regression_finds_scikit_learns_weights():
+    linear = pytest.importorskip("sklearn.linear_model")
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(50, 4)), rng.integers(3, size=50)
+    peer = linear.LogisticRegression(C=1 / (0.01 * 50), fit_intercept=False, tol=1e-8).fit(x, y)
+    assert np.allclose(evaluation._logistic_regression(x, np.eye(3)[y]), peer.coef_.T, atol=1e-3)
+
+
+def test_classify_needs_all_three_parts():
+    with pytest.raises(ValueError, match="val set is empty"):
+        embedding.classify(np.eye(3), [0, 1, 0], splits.Split([0, 1], [], [2]))
 
 
 def test_fine_tuning_learns_and_leaves_the_model_alone(model):

@@ -6,11 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tinygnn import distance, nn, optim, train, wl
-from tinygnn.autograd import Tensor, TensorLike
+from tinygnn import distance, metrics, wl
 from tinygnn.graph import Graph
 from tinygnn.metrics.inputs import as_array, paired
+from tinygnn.nn import functional as F
 from tinygnn.splits import Split
+from tinygnn.splits.indices import checked_split
 
 
 class Ranking(NamedTuple):
@@ -69,26 +70,38 @@ def classify(z: ArrayLike, y: ArrayLike, split: Split) -> float:
     z, classes = as_array(z, "z").astype(np.float64), np.unique(y, return_inverse=True)[1]
     if z.ndim != 2 or classes.shape != (len(z),):
         raise ValueError(f"z {z.shape} needs one row for each class in y {classes.shape}")
-    z = z - z[split.train].mean(axis=0)
-    variance, axes = np.linalg.eigh(z[split.train].T @ z[split.train] / len(z[split.train]))
-    tried = []
+    parts = train, val, test = checked_split(split, len(z))
+    for name, part in zip(parts._fields, parts):
+        if not len(part):
+            raise ValueError(f"the {name} set is empty")
+    z = z - z[train].mean(axis=0)
+    variance, axes = np.linalg.eigh(z[train].T @ z[train] / len(train))
+    z, one_hot, tried = z @ axes, np.eye(classes.max() + 1)[classes], []
     for floor in (1e-2, 1e-4, 1e-6, 1e-8):
-        x = z @ axes / np.sqrt(abs(variance) + floor * (variance[-1] or 1))
-        # Each graph is one node here, in a graph without edges.
-        task = train.NodeTask(Graph([], x=x.astype(np.float32), y=classes), split)
-        model = _Linear(x.shape[1], classes.max() + 1, rng=0)  # convex: any start will do
-        optimizer = optim.Adam(model.parameters(), 0.05, weight_decay=0.01)
-        train.fit(model, task, optimizer, epochs=150, validate=False, progress=False)
-        tried.append((train.evaluate(model, task, "val").loss, model, task))
-    _, model, task = min(tried, key=lambda attempt: attempt[0])
-    return train.evaluate(model, task, "test").score
+        x = z / np.sqrt(abs(variance) + floor * (variance[-1] or 1))
+        x = np.column_stack([x, np.ones(len(x))])  # for the bias
+        tried.append(x @ _logistic_regression(x[train], one_hot[train]))
+    best = min(tried, key=lambda logits: F.cross_entropy(logits[val], classes[val]).item())
+    return metrics.accuracy(classes[test], best[test].argmax(axis=1))
 
 
-class _Linear(nn.Linear):
-    """A Linear layer that a task can call as model(x, graph)."""
+def _logistic_regression(x: np.ndarray, one_hot: np.ndarray, decay: float = 0.01) -> np.ndarray:
+    """The w (D, classes) that minimises the cross-entropy of x w, plus decay |w|^2 / 2.
 
-    def forward(self, x: TensorLike, graph: Graph | None = None) -> Tensor:
-        return super().forward(x)
+    The problem is convex, so L-BFGS solves it in far fewer steps than `train.fit` would take.
+    """
+    from scipy.optimize import minimize
+    from scipy.special import log_softmax
+
+    shape = x.shape[1], one_hot.shape[1]
+
+    def loss_and_gradient(w: np.ndarray) -> tuple[float, np.ndarray]:
+        log_p = log_softmax(x @ w.reshape(shape), axis=1)
+        loss, gradient = -np.vdot(one_hot, log_p), x.T @ (np.exp(log_p) - one_hot)
+        return loss / len(x) + decay * (w @ w) / 2, gradient.ravel() / len(x) + decay * w
+
+    start = np.zeros(shape).ravel()
+    return minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B").x.reshape(shape)
 
 
 def seen_before(test: Sequence[Graph], training: Sequence[Graph]) -> np.ndarray:

@@ -44,7 +44,7 @@ class IsomorphismTask(GraphTask):
     """
 
     def __init__(
-        self, graphs: Sequence[Graph], split: Split, batch_size: int = 32, rng: Seed = None
+        self, graphs: Sequence[Graph], split: Split, batch_size: int = 32, *, rng: Seed = None
     ) -> None:
         rng, split = generator(rng), checked_split(split, len(graphs))
         originals = [_plain(graph) for graph in graphs]
