@@ -256,6 +256,7 @@ GRAPHML = """<graphml>
 <node id="a"><data key="k">1</data><data key="draw"><shape/></data></node><node id="b"/>
 <edge source="a" target="b"/><edge source="c" target="a"/>%s
 </graph></graphml>"""
+NESTED = '<node id="d"><graph edgedefault="undirected"><edge source="a" target="b"/></graph></node>'
 
 
 def test_graphml_with_defaults_drawings_and_an_undeclared_node(write):
@@ -271,6 +272,7 @@ def test_graphml_with_defaults_drawings_and_an_undeclared_node(write):
         ('<node id="a"/>', "the same id"),
         ('<edge source="a"/>', "is missing"),
         ('<edge source="a" target="b" directed="false"/>', "mixes directed"),
+        (NESTED, "mixes directed"),
         ("<hyperedge/>", "hyperedges"),
         ("</graph><graph>", "one graph"),
     ],
@@ -278,6 +280,55 @@ def test_graphml_with_defaults_drawings_and_an_undeclared_node(write):
 def test_graphml_that_is_not_one_plain_graph(write, extra, message):
     with pytest.raises(ValueError, match=message):
         io.read(write(GRAPHML % extra, "g.graphml"))
+
+
+@pytest.fixture
+def graphml(write):
+    def read(keys, body):
+        head = '<graphml xmlns="http://graphml.graphdrawing.org/xmlns" xmlns:y="yworks">'
+        return io.read(write(f"{head}{keys}<graph>{body}</graph></graphml>", "g.graphml"))
+
+    return read
+
+
+@pytest.mark.parametrize("keys", ["", '<key id="weight" for="edge"/>'])
+def test_graphml_data_without_a_name_goes_by_its_key(graphml, keys):
+    edge = '<edge source="a" target="b" directed="1"><data key="weight">5</data></edge>'
+    assert named_edges(graphml(keys, edge).graph()) == [("a", "b", 5)]
+
+
+def test_graphml_booleans_in_any_spelling(graphml):
+    key = '<key id="k" attr.name="label" attr.type="boolean"><default>0</default></key>'
+    words = enumerate(["1", "true", "True", "0", "false"])
+    nodes = "".join(f'<node id="{i}"><data key="k">{word}</data></node>' for i, word in words)
+    assert graphml(key, nodes + '<node id="9"/>').graph().y.tolist() == [1, 1, 1, 0, 0, 0]
+
+
+def test_graphml_ids_that_read_as_one(graphml):
+    with pytest.raises(ValueError, match="the same id"):
+        graphml("", '<node id="1"/><node id="1.0"/>')
+
+
+def test_yed_gives_its_labels_and_no_empty_columns(graphml):
+    keys = '<key id="d" attr.name="description"/><key id="g" yfiles.type="nodegraphics"/>'
+    drawing = '<data key="g"> <y:ShapeNode><y:NodeLabel>%s</y:NodeLabel></y:ShapeNode></data>'
+    nodes = [f'<node id="n{i}"><data key="d"/>{drawing % a}</node>' for i, a in enumerate("COC")]
+    source = graphml(keys, "".join(nodes))
+    assert source.attributes["node"].names == ["label"] and source.graph().y.tolist() == [0, 1, 0]
+
+
+@pytest.mark.parametrize("names, kept", [("r g b x y size age", 1), ("x y size age", 4)])
+def test_gephis_colours_are_no_features(graphml, names, kept):
+    keys = "".join(f'<key id="{name}" attr.name="{name}"/>' for name in names.split())
+    data = "".join(f'<data key="{name}">1</data>' for name in names.split())
+    assert len(graphml(keys, f'<node id="a">{data}</node>').attributes["node"].names) == kept
+
+
+@pytest.mark.parametrize("header", ["", "id,label\n"])
+def test_an_id_that_ends_in_a_number_has_no_decimal_comma(write, header):
+    nodes = write(header + "Room 1,0\nRoom 2,1\nRoom 3,0\n", "nodes.csv")
+    graph = io.read_graph(write("Room 1,Room 2\nRoom 2,Room 3\n"), nodes)
+    assert graph.y.tolist() == [0, 1, 0]
 
 
 @given(st.lists(simple_graphs(), min_size=1, max_size=3), st.sampled_from([0, 70, 260]))

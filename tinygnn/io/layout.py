@@ -28,7 +28,11 @@ def delimiter_of(lines: list[str]) -> str:
     >>> delimiter_of(["New York,Rome"]), delimiter_of(["1;2;0,5"]), delimiter_of(["1 2 0,5"])
     (',', ';', ' ')
     """
-    lines = re.sub(r"(?<=[^\s,] )(-?\d+),(?=\d+(\s|$))", r"\1.", "".join(lines)).splitlines(True)
+    # Between spaces, commas may all be decimal ones. But "Room 1,0" is an id and a number.
+    points = [re.sub(r"(?<=[^\s,] )(-?\d+),(?=\d+(\s|$))", r"\1.", line) for line in lines]
+    are_names = all(re.fullmatch(r"\D\S* \d+,\d+\s*", line) for line in lines)
+    if not are_names and not any("," in line for line in points):
+        lines = points
 
     def evenness(delimiter: str) -> float:
         try:

@@ -3,7 +3,7 @@
 import gzip
 from pathlib import Path
 from typing import Any
-from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, parse
 
 import numpy as np
 
@@ -19,6 +19,7 @@ _BOOKKEEPING = {
     "edge": ("id", "key", "networkx_key"),
     "graph": ("name", "mode", "id", "Creator", "comment"),
 }
+_GEPHI = ("r", "g", "b", "x", "y", "size")  # the keys of its drawing
 
 # Whether it is directed; the nodes, senders and receivers; at each level, a dict for each item.
 _Parsed = tuple[bool, list[Any], list[Any], list[Any], dict[str, list[dict[str, Any]]]]
@@ -34,7 +35,8 @@ def read_markup(path: Path, ending: str, directed: bool) -> Source:
         raise ValueError(f"cannot read {path}: {error}") from None
     directed, nodes, senders, receivers, items = parsed
     ids, numbers = factorize(nodes + senders + receivers)  # an edge may name an undeclared node
-    if len(set(nodes)) < len(nodes):
+    keys, pairs = Table(path, {"id": ids}).keys("id"), numbers[len(nodes) :].reshape(2, -1)
+    if len(set(nodes)) < len(nodes) or len(set(keys.tolist())) < len(keys):  # as 1 and 1.0
         raise ValueError(f"cannot read {path}: two nodes have the same id")
     items["node"] += [{}] * (len(ids) - len(nodes))
 
@@ -44,41 +46,59 @@ def read_markup(path: Path, ending: str, directed: bool) -> Source:
         if level == "node" and all(str(d.get("label")) == str(v) for v, d in zip(ids, dicts)):
             names.discard("label")  # it only repeats the id
         columns = {name: [d.get(name) for d in dicts] for name in names}
-        attributes[level] = Attributes.of(path, columns, len(dicts))
-    keys, pairs = Table(path, {"id": ids}).keys("id"), numbers[len(nodes) :].reshape(2, -1)
+        each = Attributes.of(path, columns, len(dicts))
+        attributes[level] = each.without(*(n for n in names if not any(each.table.text(n))))
     return Source(keys, pairs, directed, [path.name], np.array([0, len(ids)]), attributes)
 
 
 def _graphml(path: Path) -> _Parsed:
     """NetworkX reads this too, but takes several times as long to build its dicts of dicts."""
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-        root = ElementTree.parse(file).getroot()
+        root = parse(file).getroot()
     prefix = root.tag.removesuffix("graphml")  # the namespace, if there is one
     graphs = root.findall(f"{prefix}graph")
     if len(graphs) != 1 or next(root.iter(f"{prefix}hyperedge"), None) is not None:
         raise ValueError("it should hold one graph, without hyperedges")
     nodes, edges = list(root.iter(f"{prefix}node")), list(root.iter(f"{prefix}edge"))
-    directed = graphs[0].get("edgedefault") == "directed"
-    if {edge.get("directed") for edge in edges} - {None, str(directed).lower()}:
+    usual = graphs[0].get("edgedefault")
+    directions = {
+        edge.get("directed", graph.get("edgedefault", usual)) in ("directed", "true", "1")
+        for graph in root.iter(f"{prefix}graph")  # a node may hold a graph of its own
+        for edge in graph.findall(f"{prefix}edge")
+    } or {usual == "directed"}
+    if len(directions) > 1:
         raise ValueError("it mixes directed and undirected edges")
-
-    def attributes(elements: list[ElementTree.Element], level: str) -> list[dict[str, Any]]:
-        names, defaults = {}, {}
-        for key in root.findall(f"{prefix}key[@attr.name]"):  # one without a name is for drawing
-            names[key.get("id")] = name = key.attrib["attr.name"]
-            if key.get("for", "all") in (level, "all") and len(key):
-                defaults[name] = key.findtext(f"{prefix}default")
-        return [
-            defaults | {names[k]: data.text for data in each if (k := data.get("key")) in names}
-            if len(each)
-            else defaults
-            for each in elements
-        ]
-
     ids = [node.get("id") for node in nodes]
     senders, receivers = ([edge.get(end) for edge in edges] for end in ("source", "target"))
-    levels = {"node": nodes, "edge": edges, "graph": graphs}
-    return directed, ids, senders, receivers, {at: attributes(levels[at], at) for at in levels}
+    keys, levels = root.findall(f"{prefix}key"), {"node": nodes, "edge": edges, "graph": graphs}
+    items = {level: _data(levels[level], level, keys) for level in levels}
+    return directions.pop(), ids, senders, receivers, items
+
+
+def _data(elements: list[Element], level: str, keys: list[Element]) -> list[dict[str, Any]]:
+    """Each element's <data>, under the names that the <key>s give, or else under their ids."""
+    keys = [key for key in keys if key.get("for", "all") in (level, "all")]
+    names = {key.get("id"): key.get("attr.name", key.attrib["id"]) for key in keys}
+    defaults = {names[key.get("id")]: key.findtext("{*}default") for key in keys if len(key)}
+    dicts = [
+        defaults | {names.get(k, k): data.text for data in each if (k := data.get("key"))}
+        if len(each)
+        else defaults
+        for each in elements
+    ]
+    drawn = _GEPHI if names.keys() >= set(_GEPHI) else ()  # its colours often show the label
+    for key in keys:
+        name = names[key.get("id")]
+        if key.get("id") in drawn:
+            for each in dicts:
+                each.pop(name, None)
+        elif key.get("attr.type") == "boolean":
+            for each in dicts:
+                each[name] = {"1": "true", "0": "false"}.get(each.get(name) or "", each.get(name))
+        elif key.get("yfiles.type") == f"{level}graphics":  # yEd keeps the label in the drawing
+            path = f"{{*}}data//{{*}}{level.title()}Label"
+            dicts = [{"label": e.findtext(path)} | each for e, each in zip(elements, dicts)]
+    return dicts
 
 
 def _networkx(path: Path, ending: str, directed: bool) -> _Parsed:
