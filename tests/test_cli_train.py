@@ -356,3 +356,20 @@ def test_a_new_tu_folder_needs_no_labels_and_is_encoded_alike(run):
     write("own/S_graph_labels.txt", [[0], [1]] * 3)
     run("train own --epochs 1 --runs 1 --save m.npz")
     assert len(run("predict m.npz new").splitlines()) == 1 + 6
+
+
+@pytest.mark.parametrize("features", ["id", "degree"])
+def test_predict_says_if_the_model_knows_nodes_by_id(run, capsys, features):
+    run(f"train karate --features {features} --epochs 1 --save m.npz")
+    assert main(["predict", "m.npz", "karate"]) == 0
+    assert ("same node as in training" in capsys.readouterr().err) == (features == "id")
+
+
+def test_a_tilde_that_is_no_home_folder(run):
+    Path("a-edges.csv").rename("~edges.csv")
+    assert run("train ~edges.csv --epochs 1 --json")["task"] == "link"
+
+
+def test_explain_says_that_a_graph_is_empty(capsys):
+    Path("empty.csv").touch()
+    assert main(["explain", "empty.csv"]) == 1 and "has no nodes" in capsys.readouterr().err

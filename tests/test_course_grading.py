@@ -410,3 +410,12 @@ def test_a_students_graph_depends_on_the_id_and_question_alone():
     assert len({drawn(i) for i in range(100)}) > 90
     # A change here would change the key of every assignment that is under way.
     assert drawn("instructor", "backward", 5, 6) == "5 nodes, edges 0-1 0-3 0-4 1-3 1-4 2-4"
+
+
+@pytest.mark.parametrize("text", ['{"score": 1}', '{"sco', "[]"])
+def test_a_foreign_result_in_the_output_folder_is_named(tmp_path, text):
+    (tmp_path / "results.json").write_text(text)
+    (tmp_path / "feedback.txt").touch()
+    solved = Path(__file__).parents[1] / "tutorials/assignments/3_layers.py"
+    with pytest.raises(ValueError, match=r"results\.json is damaged or not tinygnn's"):
+        course.grade(solved, solved, tmp_path)

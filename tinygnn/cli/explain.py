@@ -47,8 +47,9 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError(f"there is no graph {args.graph}: the {count} are numbered from 0")
     graphs = unbatch(problem.graph.replace(y=None)) if count > 1 else [problem.graph]
     graph = graphs[args.graph].replace(y=None)
-    ids = node_names(graph)
-    if not ids or args.node not in (None, *ids):
+    if not (ids := node_names(graph)):
+        raise ValueError(f"graph {args.graph} of {problem.name} has no nodes")
+    if args.node not in (None, *ids):
         raise ValueError(f"there is no node {args.node}: the ids begin {', '.join(ids[:5])}")
     node = 0 if args.node is None else ids.index(args.node)
 

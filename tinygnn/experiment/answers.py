@@ -1,6 +1,7 @@
 """A predictor's answers for a file or a data set, as a table under the user's own ids."""
 
 from dataclasses import replace
+from os.path import exists, expanduser
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +21,7 @@ MAX_RANKED = 50_000  # nodes up to which every pair is scored
 
 def load_for(predictor: Predictor, data: FilePath, **options: Any) -> Problem:
     """New data, read as the training data was. It needs no labels."""
-    directed = predictor.directed and Path(data).exists()
+    directed = predictor.directed and exists(expanduser(data))
     found = open_data(data, directed=directed, **options)
     if not isinstance(found, io.Source):
         return Problem.from_dataset(found)

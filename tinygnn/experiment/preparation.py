@@ -111,7 +111,7 @@ def _one_hot(names: list[str], known: list[str]) -> csr_array:
     if not rows.size:
         raise ValueError(
             "the model learnt from the ids of its training nodes, and this graph has none of "
-            "them: train it with --features none"
+            "them: train it with --features degree"
         )
     ones = np.ones(len(rows), np.float32)
     return csr_array((ones, (rows, column[rows])), (len(names), len(known)))

@@ -6,6 +6,7 @@ import errno
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -106,7 +107,7 @@ def open_data(data: FilePath, node_attributes: bool = True, **options: Any) -> D
     """A file, a folder or else a data set's name. The `options` are those of `io.read`."""
     if not data:  # as from an unset shell variable; to Path, it is the current folder
         raise ValueError("the name of the data is empty")
-    path = Path(data).expanduser()
+    path = Path(expanduser(data))  # unlike Path's own, it lets ~edges.csv be
     if path.is_dir() and any(path.glob("*_graph_indicator.txt")):
         dataset: Dataset = datasets.tu_folder(path, node_attributes)
     elif path.exists() and not (path.is_dir() and str(data) in datasets.LOADERS):

@@ -75,11 +75,17 @@ def grade(
 
 def _stored(out: Path) -> dict[str, dict]:
     """The results that `grade` has written under `out`, by name."""
-    return {
-        path.parent.relative_to(out).as_posix(): json.loads(path.read_bytes())
-        for path in sorted(out.rglob(RESULTS))
-        if path.with_name(FEEDBACK).exists()
-    }
+    stored = {}
+    for path in sorted(out.rglob(RESULTS)):
+        if path.with_name(FEEDBACK).exists():
+            try:
+                each = stored[path.parent.relative_to(out).as_posix()] = json.loads(
+                    path.read_bytes()
+                )
+                each["extra_data"]["assignment"]
+            except (ValueError, LookupError, TypeError):
+                raise ValueError(f"{path} is damaged or not tinygnn's: move it away") from None
+    return stored
 
 
 def _write_table(assignment: Assignment, stored: dict[str, dict], path: Path) -> None:
