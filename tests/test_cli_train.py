@@ -358,11 +358,15 @@ def test_a_new_tu_folder_needs_no_labels_and_is_encoded_alike(run):
     assert len(run("predict m.npz new").splitlines()) == 1 + 6
 
 
-@pytest.mark.parametrize("features", ["id", "degree"])
-def test_predict_says_if_the_model_knows_nodes_by_id(run, capsys, features):
-    run(f"train karate --features {features} --epochs 1 --save m.npz")
-    assert main(["predict", "m.npz", "karate"]) == 0
-    assert ("same node as in training" in capsys.readouterr().err) == (features == "id")
+def test_a_model_that_knows_nodes_by_id_refuses_another_graph_with_those_ids(run, capsys):
+    rng = np.random.default_rng(0)
+    old, new = rng.integers(80, size=(2, 200, 2))
+    for name, edges in {"old": old, "other": new, "grown": np.vstack([new, old[50:]])}.items():
+        np.savetxt(f"{name}.txt", edges, "%d")
+    run("train old.txt --features id --epochs 1 --runs 1 --save m.npz")
+    assert len(run("predict m.npz grown.txt --top 1").splitlines()) == 1 + 80
+    assert main(["predict", "m.npz", "other.txt"]) == 1
+    assert "--features degree" in capsys.readouterr().err
 
 
 def test_a_tilde_that_is_no_home_folder(run):

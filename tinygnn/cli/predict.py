@@ -1,7 +1,6 @@
 """tinygnn predict MODEL DATA"""
 
 import argparse
-import sys
 
 from tinygnn import experiment, io
 from tinygnn.cli.arguments import add_file_arguments, check_outputs, file_options
@@ -22,9 +21,3 @@ def run(args: argparse.Namespace) -> None:
     predictor = experiment.Predictor.load(args.model)
     problem = experiment.load_for(predictor, args.data, **file_options(args))
     io.write_table(args.output, experiment.answers(predictor, problem, args.pairs, args.top))
-    if predictor.preparation.ids:  # two unrelated graphs may both number their nodes 0, 1, 2, ...
-        print(
-            "tinygnn: this model knows nodes by their ids, so the answers hold only if each id "
-            "is the same node as in training. For other graphs, train with --features degree",
-            file=sys.stderr,
-        )

@@ -14,6 +14,8 @@ from tinygnn.graph import Graph
 from tinygnn.splits import Scaling, columns
 from tinygnn.splits.stages import Stage
 
+LANDMARKS = 100
+
 
 @dataclass(frozen=True, eq=False)
 class Preparation:
@@ -29,6 +31,7 @@ class Preparation:
     featurizer: dict[str, Any] | None
     ids: list[str] | None  # the nodes that have a one-hot column of their own
     leaks: dict[str, list[int]] = field(default_factory=dict)  # as {"degree": columns of x}
+    landmarks: list[list[int]] = field(default_factory=list)  # a few edges, by place in `ids`
 
     @classmethod
     def fit(cls, s: Settings, graph: Graph, nodes: np.ndarray | None = None) -> Preparation:
@@ -44,7 +47,9 @@ class Preparation:
             names, ids = [name for name in names if name != "id"], node_names(graph)
         if names:
             featurizer = vars(features.Featurizer.fit(graph, ",".join(names), nodes))
-        return cls(s, graph.num_features, x_scaling, edge_scaling, featurizer, ids)
+        step = graph.num_edges // LANDMARKS + 1
+        marks = graph.edge_index.T[::step].tolist() if ids else []
+        return cls(s, graph.num_features, x_scaling, edge_scaling, featurizer, ids, landmarks=marks)
 
     @classmethod
     def fit_to_stage(cls, s: Settings, stage: Stage, whole: Graph) -> Preparation:
@@ -83,6 +88,7 @@ class Preparation:
             graph = features.Featurizer(**self.featurizer)(graph)
         if self.ids is not None:
             one_hot = _one_hot(node_names(graph), self.ids)
+            _check_same_nodes(graph, one_hot, self.landmarks)
             parts = [one_hot] if graph.x is None else [csr_array(graph.x), one_hot]
             graph = graph.replace(x=hstack(parts, format="csr"))
         if s.virtual_edges:
@@ -115,6 +121,23 @@ def _one_hot(names: list[str], known: list[str]) -> csr_array:
         )
     ones = np.ones(len(rows), np.float32)
     return csr_array((ones, (rows, column[rows])), (len(names), len(known)))
+
+
+def _check_same_nodes(graph: Graph, one_hot: csr_array, landmarks: list[list[int]]) -> None:
+    """Unrelated graphs often share the ids 0, 1, 2, ..., but hardly their edges."""
+    number = np.full(one_hot.shape[1], -1)  # of each known id, in this graph
+    nodes, places = one_hot.nonzero()
+    number[places] = nodes
+    ends = number[np.array(landmarks, int).reshape(-1, 2)]
+    u, v = ends[(ends >= 0).all(axis=1)].T
+    n = graph.num_nodes
+    found = np.isin(u * n + v, graph.senders * n + graph.receivers).sum()
+    if len(u) >= 10 and found < len(u) / 3:
+        raise ValueError(
+            f"the model knows nodes by their ids, but of {len(u)} of its training edges between "
+            f"these ids, this graph has {found}. If they are the same nodes, add the training "
+            "edges to it; for other graphs, train with --features degree"
+        )
 
 
 def _fit_scaling(x: Any) -> dict[str, list[float]]:
