@@ -8,14 +8,16 @@
     python benchmarks/gaug.py --edits flickr         what learned and random edits change
 
 The first `--tuning` runs of a cell try each of the method's default choices. The one with the best
-mean validation score, which may be "no edit", is then used for all runs. Every result is appended
-to `--results` at once, so the script can be stopped and started again.
+mean validation score, which may be "no edit", is then used for all runs. Air-USA is so small that
+one split says little, so each of its runs draws its own split and makes its own choice. Every
+result is appended to `--results` at once, so the script can be stopped and started again.
 """
 
 import argparse
 import json
 import multiprocessing
 import os
+import statistics
 import time
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
@@ -25,7 +27,11 @@ import numpy as np
 from harness import isolated, peak_megabytes, seconds, table
 
 import tinygnn as tg
-from tinygnn import augment, datasets, experiment, models, optim, train, transforms
+from tinygnn import augment, datasets, experiment, models, optim, splits, train, transforms
+from tinygnn.augment.gaug_o import JointTask, Together
+from tinygnn.augment.pairs import edit
+from tinygnn.augment.predictor import NonNegative, Reconstruction
+from tinygnn.augment.profiles import profiles
 
 DATA = "cora", "flickr", "air-usa", "citeseer", "blogcatalog"
 METHODS = "bgcn", "adaedge", "gaug-m", "dropedge", "gaug-o"
@@ -61,9 +67,16 @@ def load(name):
     return train.NodeTask(graph, data.split)
 
 
+def splits_anew(cell):
+    return cell.endswith("air-usa")
+
+
 def trainer_for(cell, seed):
     backbone, name = cell.split("/")
     task, (layer, options) = load(name), BACKBONES[backbone]
+    if splits_anew(cell):
+        split = splits.random_split(task.graph.num_nodes, 0.2, 0.7, task.graph.y, rng=seed)
+        task = train.NodeTask(task.graph, split)
     sizes = task.graph.num_features, 128, int(task.graph.y.max()) + 1
     lr = 0.005 if backbone == "gat" else 0.01
     return augment.Trainer(
@@ -103,20 +116,25 @@ class Results:
             found.append(scores)
         return found
 
-    def gain_of_fit(self, cell, method):
-        """The mean test gain when each run chooses for itself, as `augment.fit` does."""
+    def trials(self, cell, method):
+        """For each run that tried every choice, a list of (choice, scores)."""
         choices = [{}, *augment.METHODS[method].choices]
         runs = zip(*(self.runs(cell, method, choice) for choice in choices))
-        gains = [max(run, key=lambda s: s["val"])["test"] - run[0]["test"] for run in runs]
-        return f"{100 * np.mean(gains):+.1f} ({len(gains)})" if gains else "not run"
+        return [list(zip(choices, run)) for run in runs]
 
     def best(self, cell, method):
-        """By mean validation score over the runs in which every choice was tried; else None."""
-        choices = [{}, *augment.METHODS[method].choices]
-        runs = list(zip(*(self.runs(cell, method, choice) for choice in choices)))
-        if not runs:
-            return None
-        return choices[np.argmax(np.mean([[s["val"] for s in run] for run in runs], axis=0))]
+        """The choice with the best mean validation score."""
+        trials = self.trials(cell, method)
+        means = np.mean([[scores["val"] for _, scores in run] for run in trials], axis=0)
+        return trials[0][np.argmax(means)][0]
+
+    def chosen(self, cell, method):
+        """For each run, the (choice, scores) that counts."""
+        trials = self.trials(cell, method)
+        if splits_anew(cell) or not trials:  # one run's validation nodes are another's test nodes
+            return [max(run, key=lambda trial: trial[1]["val"]) for run in trials]
+        best = self.best(cell, method)
+        return [(best, scores) for scores in self.runs(cell, method, best)]
 
 
 def one_run(cell, seed, args):
@@ -124,8 +142,8 @@ def one_run(cell, seed, args):
     tg.set_num_threads(max(1, (os.cpu_count() or 1) // args.jobs))
     results, trainer = Results(args.results), trainer_for(cell, seed)
     for method in args.methods:
-        choices = augment.METHODS[method].choices
-        choices = choices if seed < args.tuning else [results.best(cell, method)]
+        tunes = seed < args.tuning or splits_anew(cell)
+        choices = augment.METHODS[method].choices if tunes else [results.best(cell, method)]
         for choice in [{}, *choices]:
             if not results.get(cell, method, choice, seed):
                 start = time.process_time()
@@ -136,30 +154,25 @@ def one_run(cell, seed, args):
 
 
 def report(results, cells):
-    scores, chosen, gains = [], [], []
+    scores, choices = [], []
     for cell in cells:
         if not (plain := results.runs(cell, "", {})):
             continue
-        choices = [{}, *(results.best(cell, method) for method in METHODS)]
-        runs = [results.runs(cell, m, c) for m, c in zip(("", *METHODS), choices)]
-        count = min(len(r) for r, c in zip([plain, *runs[1:]], choices) if c is not None)
-        row = [cell, count]
-        for column, (choice, own) in enumerate(zip(choices, runs)):
-            test = [100 * run["test"] for run in own[:count]]
-            ours = "not run" if choice is None else "no edit"
-            if choice or column == 0:
-                ours = f"{np.mean(test):.1f} ± {np.std(test):.1f}"
-            row.append(ours + (f" ({PAPER[cell][column]})" if cell in PAPER else ""))
-        scores.append(row)
-        gains.append([cell, *(results.gain_of_fit(cell, method) for method in METHODS)])
-        words = (", ".join(f"{k}={v}" for k, v in (c or {}).items()) for c in choices[1:])
-        chosen.append([cell, *(text or "-" for text in words)])
+        columns = [[({}, run) for run in plain], *(results.chosen(cell, m) for m in METHODS)]
+        count = min(len(runs) for runs in columns if runs)
+        scores.append([cell, count])
+        for column, runs in enumerate(columns):
+            test, ours = [100 * run["test"] for _, run in runs[:count]], "not run"
+            if runs:
+                shown = column == 0 or any(choice for choice, _ in runs)
+                ours = f"{np.mean(test):.1f} ± {np.std(test):.1f}" if shown else "no edit"
+            scores[-1].append(ours + (f" ({PAPER[cell][column]})" if cell in PAPER else ""))
+        names = ([str(choice) for choice, _ in runs] or ["-"] for runs in columns[1:])
+        choices.append([cell, *map(statistics.mode, names)])
     print("Test micro-F1: mean ± standard deviation (the paper's)\n")
     print(table(["cell", "runs", "plain", *METHODS], scores))
-    print("\nChosen on validation\n")
-    print(table(["cell", *METHODS], chosen))
-    print("\nGain over the plain model when each run chooses for itself (number of runs)\n")
-    print(table(["cell", *METHODS], gains))
+    print("\nChosen most often on validation\n")
+    print(table(["cell", *METHODS], choices))
 
 
 # GAug-O against its dense form, with the authors' settings for Cora
@@ -168,15 +181,20 @@ def report(results, cells):
 AUTHORS = {"alpha": 1.0, "beta": 0.8, "temperature": 1.2}
 
 
-def sparse_epoch():
-    from tinygnn.augment.gaug_o import JointTask, Together
-    from tinygnn.augment.predictor import NonNegative, Reconstruction
+def sparse_form(seed, predictor_lr=0.01, **changes):
+    """The trainer, and its arguments for the joint stage, with the dense form's predictor."""
+    tg.manual_seed(seed)
+    trainer = trainer_for("gcn/cora", seed)
+    edges, model = Reconstruction(trainer.graph, trainer.graph.x), trainer.new_model()
+    predictor = edges.fit(models.GAE(NonNegative(trainer.graph.num_features)), 160)
+    trainer.train(trainer.task, model, epochs=30, validate=False, patience=None)
+    task = JointTask(trainer.task, edges, predictor, **(AUTHORS | changes))
+    both = Together(trainer.optimizer(model), optim.Adam(predictor.parameters(), predictor_lr))
+    return trainer, (task, model, both)
 
-    trainer = trainer_for("gcn/cora", 0)
-    edges, model = Reconstruction(trainer.graph), trainer.new_model()
-    predictor = edges.fit(models.GAE(NonNegative(trainer.graph.num_features, 128)), 160)
-    task = JointTask(trainer.task, edges, predictor, **AUTHORS)  # with no cap on the new edges
-    both = Together(trainer.optimizer(model), optim.Adam(predictor.parameters(), 0.01))
+
+def sparse_epoch():
+    _, (task, model, both) = sparse_form(0)  # with no cap on the new edges
     return seconds(lambda: train.fit(model, task, both, epochs=10, progress=False)) / 10
 
 
@@ -197,16 +215,24 @@ def dense_scores(seed):
     return max(epochs, key=lambda scores: scores[0])
 
 
-def sparse_scores(seed, new_degree):
-    choice = {**AUTHORS, "classifier_epochs": 30, "new_degree": new_degree}
-    (result,) = augment.trials("gaug-o", trainer_for("gcn/cora", seed), [choice])
+def sparse_scores(seed, **changes):
+    trainer, joint = sparse_form(seed, **changes)
+    result = trainer.train(*joint, epochs=40)
     return result.val, result.score("test")
+
+
+SPARSE_FORMS = {
+    "sparse": {},
+    "sparse, new_degree=8": {"new_degree": 8},
+    "sparse, the predictor frozen": {"predictor_lr": 0},
+    "no sampling (alpha=0)": {"alpha": 0},
+}
 
 
 def compare_accuracy(runs):
     rows = {"dense": [isolated(dense_scores, seed) for seed in range(runs)]}
-    for cap in np.inf, 8, 2:
-        rows[f"sparse, new_degree={cap}"] = [sparse_scores(seed, cap) for seed in range(runs)]
+    for name, changes in SPARSE_FORMS.items():
+        rows[name] = [sparse_scores(seed, **changes) for seed in range(runs)]
     means = [[name, *(100 * np.mean(scores, axis=0)).round(1)] for name, scores in rows.items()]
     print(table(["GAug-O on Cora", "validation", "test"], means))
 
@@ -217,22 +243,31 @@ def compare_edits(name, runs=3):
     rest = np.setdiff1d(np.arange(graph.num_nodes), np.concatenate([split.train, split.test]))
     amounts, epochs = ((0.02, 0.6), 200) if name in ("cora", "citeseer") else ((0.3, 0), 10)
     z = augment.edge_embedding(graph, epochs, rng=0)
+    sizes = graph.num_features, 16, int(graph.y.max()) + 1
+
+    def trainer(graph, split, seed):
+        task = train.NodeTask(graph, split)
+        return augment.Trainer(
+            lambda: models.GNN("gcn", *sizes, dropout=0.5), task, progress=False, rng=seed
+        )
+
+    def joined(z):
+        return edit(graph, add=augment.nearest_non_edges(graph, z, 8))
+
+    both = profiles(trainer(graph, split, 0))
     graphs = {
         "none": graph,
         "random": augment.random_edits(graph, *amounts, rng=0),
         "learned": augment.learned_edits(graph, z, *amounts),
         "ideal": augment.class_edits(graph, graph.y, *amounts, rng=0),
         "no edges": graph.select_edges(np.arange(0)),
+        "8 neighbours by profile": joined(both),
+        "by its features alone": joined(both[:, : -sizes[2]]),
+        "by its classes alone": joined(both[:, -sizes[2] :]),
     }
-    sizes, rows = (graph.num_features, 16, int(graph.y.max()) + 1), []
+    rows = []
     for kind, edited in graphs.items():
-        task = train.NodeTask(edited, split._replace(val=rest))
-        f1 = [
-            augment.Trainer(
-                lambda: models.GNN("gcn", *sizes, dropout=0.5), task, progress=False, rng=seed
-            ).plain.val
-            for seed in range(runs)
-        ]
+        f1 = [trainer(edited, split._replace(val=rest), seed).plain.val for seed in range(runs)]
         alone = f"{(edited.in_degree == 0).mean():.0%}"
         rows.append([kind, *augment.count_edits(graph, edited), alone, f"{100 * np.mean(f1):.1f}"])
     print(table([name, *augment.EditCounts._fields, "nodes alone", "F1"], rows))

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from scipy.sparse import csr_array
 from strategies import AWKWARD
 
 import tinygnn as tg
@@ -14,7 +15,7 @@ from tinygnn.nn import functional as F
 from tinygnn.viz.augment import draw_edit_curves, draw_edits
 
 QUICK = {
-    "gaug-m": {"remove": 0.2, "add": 0.3, "predictor_epochs": 3},
+    "gaug-m": {"remove": 0.2, "add": 0.3, "predictor_epochs": 3, "neighbours": 2},
     "gaug-o": {"alpha": 0.5, "predictor_epochs": 3, "classifier_epochs": 2, "warm_up": 2},
     "dropedge": {"p": 0.3},
     "adaedge": {"rounds": 2},
@@ -99,6 +100,8 @@ def test_for_values_the_lowest_error_wins():
     assert result.val == min(scores) < max(scores)
     with pytest.raises(ValueError, match="by class"):
         quick_fit("adaedge", task, outputs=1)
+    for method in "gaug-m", "gaug-o":  # whose profiles then hold no classes
+        assert np.isfinite(quick_fit(method, task, outputs=1).val)
 
 
 ODD_GRAPHS = {
@@ -133,8 +136,39 @@ def test_mistakes_are_named():
         quick_fit("dropedge", task, choices=[{"add": 1}])
     with pytest.raises(ValueError, match="alpha"):
         quick_fit("gaug-o", task, choices=[{"alpha": 2, "predictor_epochs": 0}])
+    for count in -1, 0.5:
+        with pytest.raises(ValueError, match="whole number"):
+            quick_fit("gaug-m", task, choices=[{"neighbours": count}])
     with pytest.raises(ValueError, match="not a GraphTask"):
         augment.fit("bgcn", lambda: model, train.GraphTask(datasets.csl(1), ([0], [1], [2])))
+
+
+# Profiles
+
+
+def test_feature_profiles_keep_the_cosines_of_the_smoothed_tf_idf():
+    graph, rng = blocks().graph, np.random.default_rng(0)
+    words = rng.random((60, 12)) < np.linspace(0.1, 0.9, 12)
+    x = words * np.log(61 / words.sum(axis=0))
+    h = x = x / np.linalg.norm(x, axis=1, keepdims=True)
+    a = graph.to_scipy().toarray() + np.eye(60)
+    for _ in range(8):
+        h = 0.9 * (a / np.sqrt(np.outer(a.sum(0), a.sum(0)))) @ h + 0.1 * x
+    main = h @ np.linalg.svd(h).Vh[:6].T
+    for channels, rows, error in (64, h, 1e-4), (6, main, 0.03):
+        z = augment.feature_profiles(graph.replace(x=csr_array(words * 1.0)), channels, rng=0)
+        rows = rows / np.linalg.norm(rows, axis=1, keepdims=True)
+        assert np.abs(z @ z.T - rows @ rows.T).mean() < error
+
+
+def test_new_neighbours_mostly_share_a_class_and_repeat_no_edge():
+    task = blocks(size=40, noise=2)
+    choice = {"neighbours": 3, "add": 0.5, "predictor_epochs": 30}
+    edited = quick_fit("gaug-m", task, choices=[choice], epochs=40).graph
+    counts = augment.count_edits(task.graph, edited)
+    assert (edited.in_degree >= task.graph.in_degree + 3).all()
+    assert edited.num_edges == task.graph.num_edges + 2 * sum(counts)
+    assert counts.intra_added > 4 * counts.inter_added
 
 
 # GAug-O

@@ -40,6 +40,18 @@ def test_top_non_edges_are_the_best_whatever_the_tile(graph, count, tile, seed):
     assert list(map(tuple, found.T.tolist())) == best
 
 
+@given(batches, st.integers(0, 12), st.sampled_from([1, 20, 2**22]), seeds)
+def test_each_node_gets_its_nearest_whatever_the_tile(graph, k, tile, seed):
+    z = np.random.default_rng(seed).standard_normal((graph.num_nodes, 3))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(pairs, "TILE", tile)
+        found = pairs.nearest_non_edges(graph, z, k)
+    ranked, best = sorted(free(graph), key=lambda pair: -z[pair[0]] @ z[pair[1]]), set()
+    for node in range(graph.num_nodes):
+        best.update([pair for pair in ranked if node in pair][:k])
+    assert list(map(tuple, found.T.tolist())) == sorted(best)
+
+
 @given(batches, st.floats(0, 1), st.floats(0, 3), seeds)
 def test_learned_edits_cut_the_least_likely_and_never_rejoin_them(graph, remove, add, seed):
     z = np.random.default_rng(seed).standard_normal((graph.num_nodes, 3))

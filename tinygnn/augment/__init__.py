@@ -15,6 +15,8 @@ from tinygnn.augment.diagnostics import (
 )
 from tinygnn.augment.gaug_m import edge_embedding, learned_edits
 from tinygnn.augment.gaug_o import relaxed_bernoulli, sample_graph
+from tinygnn.augment.pairs import nearest_non_edges
+from tinygnn.augment.profiles import feature_profiles
 from tinygnn.augment.search import METHODS, fit, trials
 from tinygnn.augment.trainer import Result, Trainer
 
@@ -29,9 +31,11 @@ __all__ = [
     "count_edits",
     "edge_embedding",
     "edit_curves",
+    "feature_profiles",
     "fit",
     "ideal_graph",
     "learned_edits",
+    "nearest_non_edges",
     "random_edits",
     "relaxed_bernoulli",
     "sample_graph",

@@ -4,9 +4,15 @@ import numpy as np
 
 from tinygnn import transforms
 from tinygnn.augment.pairs import edit, links, pairs_within, share_of, unlinked
-from tinygnn.augment.trainer import Redrawn, Result, Trainer, on_graph
+from tinygnn.augment.trainer import (
+    Redrawn,
+    Result,
+    Trainer,
+    is_multi_label,
+    on_graph,
+    probabilities,
+)
 from tinygnn.graph import Graph
-from tinygnn.nn import functional as F
 from tinygnn.randomness import Seed, generator
 
 
@@ -66,13 +72,3 @@ def class_edits(
     within = unlinked(graph, pairs_within(graph, classes, 1.1 * joins + old.shape[1] + 30, rng))
     cut, joined = rng.permutation(between, axis=1), rng.permutation(within, axis=1)
     return edit(graph, cut[:, :cuts], joined[:, :joins])
-
-
-def is_multi_label(result: Result) -> bool:
-    return result.graph.y.ndim == 2
-
-
-def probabilities(result: Result, output: np.ndarray | None = None) -> np.ndarray:
-    """Of each class or label, (N, classes), from the result's output or from `output`."""
-    logits = result.output if output is None else output
-    return (F.sigmoid(logits) if is_multi_label(result) else F.softmax(logits)).data

@@ -12,9 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from tinygnn import sparse, train
-from tinygnn.augment.baselines import is_multi_label, probabilities
-from tinygnn.augment.pairs import draw_pairs, edit, links, unlinked
-from tinygnn.augment.trainer import Redrawn, Result, Trainer
+from tinygnn.augment.pairs import draw_pairs, edit, simple_graph, unlinked
+from tinygnn.augment.trainer import Redrawn, Result, Trainer, is_multi_label, probabilities
 from tinygnn.autograd import no_grad
 from tinygnn.graph import Graph
 from tinygnn.randomness import Seed, generator
@@ -46,7 +45,7 @@ class BlockModel(NamedTuple):
         n, guess, tiny = graph.num_nodes, np.asarray(guess), 1e-12
         if guess.ndim != 2 or len(guess) != n or not (guess >= 0).all():
             raise ValueError(f"guess needs a row of shares, from 0, for each of the {n} nodes")
-        edges = Graph.from_edges(links(graph).pairs.T, n).edges  # each pair counts twice
+        edges = simple_graph(graph).edges  # each pair counts twice
         pi = guess = (guess + tiny) / (guess + tiny).sum(axis=1, keepdims=True, dtype=np.float64)
         everyone = max(n * (n - 1), 1)
         delta = len(edges) / everyone / 2
@@ -91,10 +90,8 @@ def bgcn(trainer: Trainer, share: float = 1.0) -> Result:
         nonlocal blocks, total, count
         done = len(history.train_loss)
         if done > BURN_IN * epochs:
-            total, count = (
-                total + probabilities(plain, model.eval()(graph.x, sampled).data),
-                count + 1,
-            )
+            total += probabilities(plain, model.eval()(graph.x, sampled).data)
+            count += 1
         if done % REFIT_EVERY == 0 and done < epochs:
             blocks = BlockModel.fit(graph, probabilities(plain, model.eval()(graph.x, graph).data))
 

@@ -3,8 +3,9 @@
 import numpy as np
 
 from tinygnn import models, sparse
-from tinygnn.augment.pairs import edit, links, share_of, top_non_edges
+from tinygnn.augment.pairs import edit, links, nearest_non_edges, share_of, top_non_edges, unlinked
 from tinygnn.augment.predictor import Reconstruction
+from tinygnn.augment.profiles import profiles
 from tinygnn.augment.trainer import Result, Trainer, on_graph
 from tinygnn.autograd import no_grad
 from tinygnn.graph import Graph
@@ -46,12 +47,25 @@ def learned_edits(graph: Graph, z: np.ndarray, remove: float = 0.0, add: float =
 
 
 def gaug_m(
-    trainer: Trainer, remove: float = 0.0, add: float = 0.0, predictor_epochs: int = 200
+    trainer: Trainer,
+    remove: float = 0.0,
+    add: float = 0.0,
+    predictor_epochs: int = 200,
+    neighbours: int = 0,
 ) -> Result:
-    """Train on `learned_edits` of the graph."""
-    graph = trainer.graph
-    z = trainer.shared(
-        ("vgae", predictor_epochs),
-        lambda: edge_embedding(graph, predictor_epochs, progress=trainer.progress),
-    )
-    return trainer.train(on_graph(trainer.task, learned_edits(graph, z, remove, add)))
+    """Train on an edited graph.
+
+    `remove` and `add` are the paper's `learned_edits`. With `neighbours`, each node is also joined
+    to that many others, those whose `profiles` score highest with its own.
+    """
+    graph = edited = trainer.graph
+    if remove or add:
+        z = trainer.shared(
+            ("vgae", predictor_epochs),
+            lambda: edge_embedding(graph, predictor_epochs, progress=trainer.progress),
+        )
+        edited = learned_edits(graph, z, remove, add)
+    if neighbours:
+        nearest = nearest_non_edges(graph, profiles(trainer), neighbours)
+        edited = edit(edited, add=unlinked(edited, nearest))
+    return trainer.train(on_graph(trainer.task, edited))

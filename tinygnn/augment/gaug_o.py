@@ -17,6 +17,7 @@ import numpy as np
 from tinygnn import models, nn, optim, splits, train
 from tinygnn.augment.pairs import draw_pairs, edit, links, unlinked
 from tinygnn.augment.predictor import NonNegative, Reconstruction
+from tinygnn.augment.profiles import profiles
 from tinygnn.augment.trainer import Result, Trainer, on_graph
 from tinygnn.autograd import Tensor, TensorLike, as_tensor, no_grad
 from tinygnn.graph import Graph
@@ -24,8 +25,9 @@ from tinygnn.nn import functional as F
 from tinygnn.randomness import Seed, generator, seeded
 
 MARGIN = 2.0  # non-edges that are tried for each one that is switched on
-FAR = 2  # further non-edges for each node, which only carry gradients
+FAR = 4  # further non-edges for each node, which only carry gradients
 PATIENCE = 30  # the joint epochs are the costly ones, and the best usually comes early
+INPUT_SCALE = 0.4  # small inputs keep the predictor from learning the edges by heart
 EPSILON = 1e-6  # keeps logit(P) finite
 
 
@@ -180,23 +182,26 @@ def _check_obeys_gates(model: nn.Module, graph: Graph) -> None:
 def gaug_o(
     trainer: Trainer,
     alpha: float = 0.5,
-    beta: float = 0.8,
+    beta: float = 3.0,
     temperature: float = 1.2,
     new_degree: float = 8.0,
-    predictor_epochs: int = 100,
+    predictor_epochs: int = 160,
     classifier_epochs: int | None = None,
     warm_up: float = 0.0,
 ) -> Result:
     """Train the predictor alone, then the classifier alone, then both on sampled graphs.
 
-    Without `classifier_epochs`, the classifier starts from the plain model's best weights. The
-    joint stage has half of the trainer's epochs.
+    The predictor reads the nodes' `profiles`, where the paper's reads their features. Without
+    `classifier_epochs`, the classifier starts from the plain model's best weights. The joint stage
+    has half of the trainer's epochs.
     """
     if not min(beta, warm_up, predictor_epochs, classifier_epochs or 0) >= 0:
         raise ValueError("beta, warm_up and the numbers of epochs must not be negative")
     model = trainer.fresh_model()
     _check_obeys_gates(model, trainer.graph)
-    edges = trainer.shared("edges", lambda: Reconstruction(trainer.graph))
+    edges = trainer.shared(
+        "edges", lambda: Reconstruction(trainer.graph, INPUT_SCALE * profiles(trainer))
+    )
 
     def pretrained() -> models.GAE:
         predictor = models.GAE(NonNegative(edges.graph.num_features))

@@ -15,7 +15,7 @@ from tinygnn.randomness import Seed, generator
 from tinygnn.sparse.indexing import distinct
 from tinygnn.transforms.pairs import pair_keys
 
-MAX_SCORED = 10**11  # pairs that `top_non_edges` compares: 447,000 nodes, and a few minutes
+MAX_SCORED = 10**11  # pairs that are scored: 447,000 nodes in one graph
 TILE = 2**22  # scores in memory at once: 16 MB
 
 
@@ -43,6 +43,11 @@ def links(graph: Graph) -> Links:
         return Links(_pairs(graph, keys), keys, of_edge)
 
     return graph.cached("links", build)
+
+
+def simple_graph(graph: Graph) -> Graph:
+    """Each linked pair once in each direction, without loops, weights or features."""
+    return Graph.from_edges(links(graph).pairs.T, graph.num_nodes, ptr=graph.ptr)
 
 
 def edit(graph: Graph, remove: np.ndarray | None = None, add: np.ndarray | None = None) -> Graph:
@@ -76,14 +81,9 @@ def top_non_edges(graph: Graph, z: np.ndarray, count: int) -> np.ndarray:
     """
     if count > 0:
         check_scorable(graph)
-    n, (u, v), owner = graph.num_nodes, links(graph).pairs, graph.batch
-    z = np.asarray(z, np.result_type(z, np.float32))
-    if z.ndim != 2 or len(z) != n or not np.isfinite(z).all():
-        raise ValueError(f"z needs a finite row for each of the {n} nodes")
+    z, n, (u, v), owner = _checked(z, graph), graph.num_nodes, links(graph).pairs, graph.batch
     keys, best, bar = np.arange(0), np.empty(0, z.dtype), -np.inf
-    height = int(np.clip(TILE // max(np.diff(graph.ptr).max(initial=0), 1), 1, 512))
-    for first in range(0, n if count > 0 else 0, height):
-        last = min(first + height, n)
+    for first, last in _row_blocks(graph) if count > 0 else ():
         end = graph.ptr[owner[last - 1] + 1]
         scores = sparse.matmul(z[first:last], z[first:end].T)  # entry [0, 0] is (first, first)
         scores[np.tril_indices(last - first)] = -np.inf
@@ -103,6 +103,46 @@ def top_non_edges(graph: Graph, z: np.ndarray, count: int) -> np.ndarray:
             keys, best = keys[kept], best[kept]
             bar = best.min()
     return _pairs(graph, keys[np.lexsort((keys, -best))])
+
+
+def nearest_non_edges(graph: Graph, z: np.ndarray, k: int) -> np.ndarray:
+    """Each node u with the k nodes v, not yet linked to it, that have the highest z[u] . z[v].
+
+    `top_non_edges` gives most of its pairs to a few hubs. Here every node gets its share.
+
+    >>> z = np.array([[1], [2], [3], [4]])
+    >>> nearest_non_edges(Graph.from_edges([(2, 3)]), z, 1).T.tolist()
+    [[0, 3], [1, 2], [1, 3]]
+    """
+    if not isinstance(k, int | np.integer) or k < 0:
+        raise ValueError(f"the new neighbours of a node are a whole number from 0, not {k!r}")
+    check_scorable(graph)
+    z, n, owner = _checked(z, graph), graph.num_nodes, graph.batch
+    linked, found = simple_graph(graph).to_scipy().tocsr(), [np.empty((2, 0), np.int64)]
+    for first, last in _row_blocks(graph) if k else ():
+        start, end = graph.ptr[owner[first]], graph.ptr[owner[last - 1] + 1]
+        scores = sparse.matmul(z[first:last], z[start:end].T)  # entry [0, 0] is (first, start)
+        np.fill_diagonal(scores[:, first - start :], -np.inf)
+        scores[linked[first:last, start:end].nonzero()] = -np.inf
+        if graph.num_graphs > 1:
+            scores[owner[first:last, None] != owner[start:end]] = -np.inf
+        best = np.argpartition(scores, -min(k, end - start), axis=1)[:, -k:]
+        row, rank = np.nonzero(np.take_along_axis(scores, best, axis=1) > -np.inf)
+        found.append(np.stack([row + first, best[row, rank] + start]))
+    return _pairs(graph, distinct(pair_keys(np.hstack(found), n)))
+
+
+def _row_blocks(graph: Graph) -> list[tuple[int, int]]:
+    """Ranges of nodes, each with about `TILE` scores against the nodes of its own graph."""
+    height = int(np.clip(TILE // max(np.diff(graph.ptr).max(initial=0), 1), 1, 512))
+    return [(u, min(u + height, graph.num_nodes)) for u in range(0, graph.num_nodes, height)]
+
+
+def _checked(z: np.ndarray, graph: Graph) -> np.ndarray:
+    z = np.asarray(z, np.result_type(z, np.float32))
+    if z.ndim != 2 or len(z) != graph.num_nodes or not np.isfinite(z).all():
+        raise ValueError(f"z needs a finite row for each of the {graph.num_nodes} nodes")
+    return z
 
 
 def check_scorable(graph: Graph) -> None:

@@ -1,12 +1,13 @@
-"""The edge predictors: graph auto-encoders, which learn from edges and features, without labels."""
+"""The edge predictors: graph auto-encoders, which learn to tell edges from other pairs."""
 
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from scipy.sparse import diags_array, eye_array, issparse
 
 from tinygnn import models, nn, splits, train
-from tinygnn.augment.pairs import links
+from tinygnn.augment.pairs import links, simple_graph
 from tinygnn.autograd import Tensor
 from tinygnn.graph import Graph
 from tinygnn.nn import functional as F
@@ -25,11 +26,10 @@ class Reconstruction(train.Task):
 
     objective = train.objectives.LINKS
 
-    def __init__(self, graph: Graph) -> None:
-        if not graph.num_nodes:
-            raise ValueError("an edge predictor needs a graph with at least one node")
-        self.pairs = links(graph).pairs
-        self.graph = Graph.from_edges(self.pairs.T, graph.num_nodes, ptr=graph.ptr, x=_input(graph))
+    def __init__(self, graph: Graph, x: Any = None) -> None:
+        """The predictor reads `x`, or else the graph's own features."""
+        x = scaled_features(graph) if x is None else x
+        self.pairs, self.graph = links(graph).pairs, simple_graph(graph).replace(x=x)
 
     def batches(self, stage: str) -> Iterable[tuple[np.ndarray, np.ndarray]]:
         return [self.examples()]
@@ -61,19 +61,21 @@ class Reconstruction(train.Task):
 class NonNegative(nn.Module):
     """z = relu(GCN(GCN(x))), so that every z[u] . z[v] is at least 0: GAug-O's encoder."""
 
-    def __init__(self, in_channels: int, hidden_channels: int = 64, out_channels: int = 32) -> None:
-        self.gnn = models.GNN("gcn", in_channels, hidden_channels, out_channels, act="identity")
+    def __init__(self, in_channels: int, hidden: int = 128, channels: int = 32) -> None:
+        self.gnn = models.GNN("gcn", in_channels, hidden, channels, act="identity")
 
     def forward(self, x: Tensor, graph: Graph) -> Tensor:
         return F.relu(self.gnn(x, graph))
 
 
-def _input(graph: Graph) -> np.ndarray:
+def scaled_features(graph: Graph) -> Any:
     """The features on one scale, whichever the classifier wants them on.
 
     From rows that sum to 1, the predictor learns little but the degrees, and joins hubs. Dividing
     each row by its largest entry turns a normalised bag of words back into 0s and 1s.
     """
+    if not graph.num_nodes:
+        raise ValueError("an edge predictor needs a graph with at least one node")
     if not graph.num_features:
         return eye_array(graph.num_nodes, dtype=np.float32, format="csr")
     x = graph.x.astype(np.float64)

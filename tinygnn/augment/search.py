@@ -29,8 +29,8 @@ METHODS = {
     "gaug-m": Method(
         gaug_m,
         [
-            {"remove": 0.02, "add": 0.6},
-            {"add": 0.3},
+            {"neighbours": 8},
+            {"remove": 0.02, "add": 0.6},  # the authors' for Cora
             # A predictor that has hardly trained doubts the edges of low-degree nodes. Cutting
             # those lets the nodes keep their own features, which helps where edges are noisy.
             *({"remove": share, "predictor_epochs": 10} for share in (0.1, 0.3, 0.6)),
@@ -38,7 +38,7 @@ METHODS = {
     ),
     "gaug-o": Method(
         gaug_o,
-        [{"alpha": 0.3}, {"alpha": 0.8, "beta": 3.0}, {"alpha": 1.0, "classifier_epochs": 30}],
+        [{"alpha": 0.3}, {"alpha": 0.8}, {"alpha": 1.0, "classifier_epochs": 30}],
     ),
     "dropedge": Method(dropedge, [{"p": 0.2}, {"p": 0.6}]),
     "adaedge": Method(adaedge, [{"remove": 0.5, "add": 0.0}, {"remove": 0.5, "add": 0.3}]),
@@ -107,9 +107,7 @@ def _check(method: str, trainer: Trainer, choices: list[Choice]) -> None:
     for choice in choices:
         if not isinstance(choice, dict) or choice.keys() - known:
             raise ValueError(f"a choice for {method} is a dict with keys among {known}: {choice!r}")
-    y = trainer.graph.y
-    has_classes = trainer.task.objective.higher_is_better and (y.ndim == 2 or y.dtype.kind != "f")
-    if method in ("adaedge", "bgcn") and not has_classes:
+    if method in ("adaedge", "bgcn") and not trainer.has_classes:
         raise ValueError(f"{method} groups nodes by class: for values, use another method")
-    if method == "gaug-m" and any(choice.get("add") for choice in choices):
+    if method == "gaug-m" and any(c.get("add") or c.get("neighbours") for c in choices):
         check_scorable(trainer.graph)

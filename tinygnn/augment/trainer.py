@@ -11,6 +11,7 @@ from tinygnn import optim, train
 from tinygnn.autograd import Tensor, no_grad
 from tinygnn.graph import Graph
 from tinygnn.nn import Module
+from tinygnn.nn import functional as F
 from tinygnn.randomness import Seed, generator, seeded
 
 Shared = TypeVar("Shared")
@@ -56,6 +57,16 @@ class Result:
 
     def __repr__(self) -> str:
         return f"Result({self.choice or 'no edit'}, val {self.history.metric} {self.val:.4f})"
+
+
+def is_multi_label(result: Result) -> bool:
+    return result.graph.y.ndim == 2
+
+
+def probabilities(result: Result, output: np.ndarray | None = None) -> np.ndarray:
+    """Of each class or label, (N, classes), from the result's output or from `output`."""
+    logits = result.output if output is None else output
+    return (F.sigmoid(logits) if is_multi_label(result) else F.softmax(logits)).data
 
 
 class _Fixed(Module):
@@ -126,6 +137,12 @@ class Trainer:
     def plain(self) -> Result:
         """The model trained without augmentation."""
         return self.shared("plain", lambda: self.train(self.task))
+
+    @property
+    def has_classes(self) -> bool:
+        """Whether the targets are classes or sets of labels, and not values."""
+        y = self.graph.y
+        return self.task.objective.higher_is_better and (y.ndim == 2 or y.dtype.kind != "f")
 
     def fresh_model(self) -> Module:
         model = self.new_model()
