@@ -192,6 +192,29 @@ def test_a_broken_download_leaves_nothing_behind(server, tmp_path, name, files, 
     assert list(tmp_path.iterdir()) == []
 
 
+def test_a_file_cut_between_two_lines_is_refused(server, tmp_path):
+    for name in "brec", "mutag":
+        (tmp_path / "data" / name).mkdir(parents=True)
+    (tmp_path / "data/brec/dr.g6").write_text("A_\n" * 39)
+    with pytest.raises(DatasetError, match="39 graphs, not 40"):
+        datasets.brec(("dr",))
+    with pytest.raises(ValueError, match="choose groups"):
+        datasets.brec(("hard",))
+    for part, text in TOY.items():
+        (tmp_path / f"data/mutag/MUTAG_{part}.txt").write_text(text)
+    with pytest.raises(DatasetError, match="cut short"):
+        datasets.load("mutag")
+
+
+def test_labels_from_another_set_are_refused(data_folder, server):
+    server.files = {path.name: path.read_bytes() for path in data_folder.glob("cora/*")}
+    if not server.files:
+        pytest.skip("needs cora in TINYGNN_DATA")
+    server.files["ind.cora.y"] = server.files["ind.cora.ty"]
+    with pytest.raises(DatasetError, match="first rows"):
+        datasets.load("cora")
+
+
 def test_offline_the_error_says_which_files_to_put_where(server, tmp_path, monkeypatch):
     with socket.socket() as silent:  # bound but not listening, so it refuses
         silent.bind(("127.0.0.1", 0))

@@ -60,6 +60,8 @@ def _read(folder: Path, name: str) -> NodeDataset:
         _unpickle(folder / f"ind.{name}.{part}") for part in _PICKLED
     )
     test = np.loadtxt(folder / f"ind.{name}.test.index", dtype=np.int64)
+    if not np.array_equal(train_y, ally[: len(train_y)]):
+        raise ValueError(f"ind.{name}.y should be the first rows of ind.{name}.ally")
     n = len(neighbours)
 
     # The test rows come in the order of `test`. The ids that CiteSeer skips get a row of zeros,

@@ -113,4 +113,7 @@ def _read(folder: Path, name: str, node_attributes: bool, is_own: bool = False) 
     whole = Graph(pairs.T - 1, n, x, y, edge_attr=edge_attr, ptr=ptr)
     _, first = np.unique(whole.senders * n + whole.receivers, return_index=True)
     simple = whole.select_edges(first[whole.senders[first] != whole.receivers[first]])
-    return GraphDataset(name, unbatch(simple), classes=names)
+    graphs = unbatch(simple)
+    if not is_own and name in map(str.lower, USUAL_NAMES) and not graphs[-1].num_edges:
+        raise ValueError(f"{name}_A.txt is cut short: it ends before the last graph's edges")
+    return GraphDataset(name, graphs, classes=names)

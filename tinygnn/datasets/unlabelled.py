@@ -7,16 +7,24 @@ import numpy as np
 from tinygnn import io
 from tinygnn.datasets.containers import GraphDataset
 from tinygnn.datasets.download import fetch
-from tinygnn.graph import unbatch
+from tinygnn.graph import Graph, unbatch
 from tinygnn.splits import Split
 
 MCKAY_URL = "https://github.com/balcilar/gnn-matlang/raw/0d90cb17/dataset"
 _MCKAY = {"graph8c": ("graph8c.g6", 11117), "sr25": ("sr251256.g6", 15)}
 BREC_GROUPS = ("basic", "regular", "str", "4vtx", "dr", "extension", "cfi")
+_BREC_PAIRS = dict(zip(BREC_GROUPS, (60, 50, 50, 20, 20, 100, 100)))
 
 
 def _no_download(folder: Path) -> None:
     raise OSError("its publisher offers no direct download")
+
+
+def _all_of(path: Path, count: int) -> list[Graph]:
+    """A graph6 file that was cut between two lines shows it only in their number."""
+    if len(graphs := io.read_graphs(path)) != count:
+        raise ValueError(f"{path.name} has {len(graphs)} graphs, not {count}")
+    return graphs
 
 
 def mckay(name: str) -> GraphDataset:
@@ -24,9 +32,7 @@ def mckay(name: str) -> GraphDataset:
     file, count = _MCKAY[name]
 
     def read(folder: Path) -> GraphDataset:
-        if len(graphs := io.read_graphs(folder / file)) != count:
-            raise ValueError(f"{file} has {len(graphs)} graphs, not {count}")
-        return GraphDataset(name, graphs)
+        return GraphDataset(name, _all_of(folder / file, count))
 
     return fetch(name, [file], f"{MCKAY_URL}/{name}/raw", read)
 
@@ -37,10 +43,13 @@ def brec(groups: tuple[str, ...] = BREC_GROUPS) -> GraphDataset:
     `BREC_GROUPS` have 60, 50, 50, 20, 20, 100 and 100 pairs. The paper calls the second to the
     fifth "regular".
     """
+    if not set(groups) <= set(BREC_GROUPS):
+        raise ValueError(f"choose groups from {BREC_GROUPS}, not {groups!r}")
     files = [f"{group}.g6" for group in groups]
 
     def read(folder: Path) -> GraphDataset:
-        return GraphDataset("brec", [g for file in files for g in io.read_graphs(folder / file)])
+        parts = [_all_of(folder / f"{group}.g6", 2 * _BREC_PAIRS[group]) for group in groups]
+        return GraphDataset("brec", [graph for part in parts for graph in part])
 
     return fetch("brec", files, "https://github.com/GraphPKU/BREC (as graph6)", read, _no_download)
 
