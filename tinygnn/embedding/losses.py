@@ -8,6 +8,8 @@ import numpy as np
 from tinygnn.autograd import Tensor
 from tinygnn.nn import functional as F
 
+SHARPNESS = 8.0  # how strongly `ranking_loss` favours the nearest graphs
+
 
 def squared_distances(z: Tensor) -> Tensor:
     """|z[i] - z[j]|^2 = |z[i]|^2 + |z[j]|^2 - 2 z[i] . z[j]"""
@@ -39,10 +41,10 @@ def similarity_loss(z: Tensor, target: np.ndarray) -> Tensor:
     return _mean_over_pairs((z @ z.T - target) ** 2)
 
 
-def ranking_loss(z: Tensor, target: np.ndarray, sharpness: float = 8.0) -> Tensor:
+def ranking_loss(z: Tensor, target: np.ndarray) -> Tensor:
     """The mean of (|z[i] - z[j]| - d[i, j])^2, plus a term for getting the nearest graphs right.
 
-    Each graph i picks a neighbour j with probability softmax(-sharpness d[i, j]). The second term
+    Each graph i picks a neighbour j with probability softmax(-SHARPNESS d[i, j]). The second term
     is the cross-entropy between its picks under the true distances and under the embedded ones.
     Both are in units of the mean true distance. Most pairs are far apart, so the first term alone
     spends little on the near ones, which are what a search returns.
@@ -51,8 +53,8 @@ def ranking_loss(z: Tensor, target: np.ndarray, sharpness: float = 8.0) -> Tenso
     found = (squared_distances(z).clamp(min=0) / unit**2 + 1e-4).sqrt()  # sqrt has no slope at 0
     true = target / unit
     not_itself = -1e4 * np.eye(len(z), dtype=z.dtype)
-    picks = F.softmax(not_itself - sharpness * true, 1).data
-    cross_entropy = -(F.log_softmax(not_itself - sharpness * found, 1) * picks).sum(1).mean()
+    picks = F.softmax(not_itself - SHARPNESS * true, 1).data
+    cross_entropy = -(F.log_softmax(not_itself - SHARPNESS * found, 1) * picks).sum(1).mean()
     return _mean_over_pairs((found - true) ** 2) + cross_entropy
 
 

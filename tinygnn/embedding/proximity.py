@@ -94,15 +94,15 @@ def _measure(
     return values
 
 
-def edited(graphs: Sequence[Graph], rng: np.random.Generator, edits: int = 2) -> list[Graph]:
-    """A copy of each graph in which, `edits` times, a label changes or an edge slides along."""
+def edited(graphs: Sequence[Graph], rng: np.random.Generator) -> list[Graph]:
+    """A copy of each graph in which, twice, a label changes or an edge slides along."""
     copies = []
     for graph in graphs:
         n = graph.num_nodes
         joined = np.zeros((n, n), bool)
         joined[graph.senders, graph.receivers] = True
         x = None if graph.x is None else dense_rows(graph.x, n).copy()
-        for u in rng.integers(max(n, 1), size=edits * (n > 0)):
+        for u in rng.integers(max(n, 1), size=2 if n else 0):
             donor = graphs[int(rng.integers(len(graphs)))]
             if x is not None and donor.num_nodes and rng.random() < 0.5:
                 x[u] = dense_rows(donor.x, donor.num_nodes)[rng.integers(donor.num_nodes)]

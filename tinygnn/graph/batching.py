@@ -125,22 +125,19 @@ class DataLoader:
         batch_size: int = 1,
         shuffle: bool = False,
         *,
-        drop_last: bool = False,
         rng: Seed = None,
     ) -> None:
         if batch_size < 1:
             raise ValueError(f"batch_size must be at least 1, not {batch_size}")
-        self.dataset, self.batch_size = dataset, batch_size
-        self.shuffle, self.drop_last = shuffle, drop_last
+        self.dataset, self.batch_size, self.shuffle = dataset, batch_size, shuffle
         # A seed starts one stream for all epochs.
         self.rng = None if rng is None else generator(rng)
 
     def __len__(self) -> int:
-        full, rest = divmod(len(self.dataset), self.batch_size)
-        return full + (rest > 0 and not self.drop_last)
+        return len(range(0, len(self.dataset), self.batch_size))
 
     def __iter__(self) -> Iterator[Graph]:
         count, size = len(self.dataset), self.batch_size
         order = generator(self.rng).permutation(count) if self.shuffle else np.arange(count)
-        for at in range(0, len(self) * size, size):
+        for at in range(0, count, size):
             yield batch(self.dataset[i] for i in order[at : at + size].tolist())

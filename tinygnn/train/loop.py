@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from tinygnn.autograd import Tensor, no_grad
 from tinygnn.nn import Module
-from tinygnn.optim import Adam, LRScheduler, Optimizer, clip_grad_norm_
+from tinygnn.optim import Adam, LRScheduler, Optimizer
 from tinygnn.randomness import Seed, seeded
 from tinygnn.train.finite import finite
 from tinygnn.train.history import EarlyStopping, Evaluation, History
@@ -26,7 +26,6 @@ def fit(
     epochs: int = 200,
     patience: int | None = None,
     scheduler: LRScheduler | None = None,
-    max_grad_norm: float | None = None,
     validate: bool = True,
     on_epoch: Callable[[History], None] | None = None,
     progress: bool = True,
@@ -55,7 +54,7 @@ def fit(
     try:
         with seeded(rng), bar, no_warnings:
             for epoch in bar:
-                history.train_loss.append(_train_epoch(model, task, optimizer, max_grad_norm))
+                history.train_loss.append(_train_epoch(model, task, optimizer))
                 if scheduler is not None:
                     scheduler.step()
                 if validate:
@@ -76,9 +75,7 @@ def fit(
     return history
 
 
-def _train_epoch(
-    model: Module, task: Task, optimizer: Optimizer, max_grad_norm: float | None
-) -> float:
+def _train_epoch(model: Module, task: Task, optimizer: Optimizer) -> float:
     """One step for each training batch. Returns their mean loss."""
     model.train()  # turns dropout on, and lets batch norm learn its statistics
     losses = []
@@ -87,8 +84,6 @@ def _train_epoch(
         loss = task.loss(model, batch)
         losses.append(finite(loss, "train", task, [batch]))
         loss.backward()  # fills each parameter's .grad
-        if max_grad_norm is not None:
-            clip_grad_norm_(model.parameters(), max_grad_norm)
         optimizer.step()  # moves each parameter against its .grad
     if not losses:
         raise ValueError("the train set is empty")
