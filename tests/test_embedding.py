@@ -197,6 +197,15 @@ def test_logistic_regression_finds_scikit_learns_weights():
     assert np.allclose(evaluation._logistic_regression(x, np.eye(3)[y]), peer.coef_.T, atol=1e-3)
 
 
+@pytest.mark.parametrize(
+    "z, y, message",
+    [(1, [0, np.nan, 0], "NaN"), (1, [0, 0.5, 1], "fractions"), (np.inf, [0, 1, 0], "infinity")],
+)
+def test_classify_needs_classes_and_finite_embeddings(z, y, message):
+    with pytest.raises(ValueError, match=message):
+        embedding.classify(np.full((3, 2), z), y, splits.Split([0], [1], [2]))
+
+
 def test_classify_needs_all_three_parts():
     with pytest.raises(ValueError, match="val set is empty"):
         embedding.classify(np.eye(3), [0, 1, 0], splits.Split([0, 1], [], [2]))

@@ -163,3 +163,9 @@ def test_a_graph_shares_only_edges_that_cannot_change():
 def test_one_edge_number_is_not_a_selection():
     with pytest.raises(ValueError, match="list of edge numbers"):
         tg.Graph([[0, 1], [1, 2]]).select_edges(1)
+
+
+@pytest.mark.parametrize("ptr", [[], 2, [[0, 2]]])
+def test_ptr_is_a_list_of_starts(ptr):
+    with pytest.raises(ValueError, match="ptr must rise"):
+        tg.Graph([], 2, ptr=ptr)

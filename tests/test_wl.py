@@ -121,6 +121,14 @@ def test_awkward_features():
     assert wl.row_colours(np.zeros((2, 0))).tolist() == [0, 0]
     with pytest.raises(ValueError, match="row 1 holds NaN"):
         wl.refine(tg.Graph([], 2, x=[[1.0], [np.nan]]))
+    for label in 1.0, "C":  # a table with gaps, as pandas gives it
+        with pytest.raises(ValueError, match="row 1 holds NaN"):
+            wl.row_colours(np.array([label, np.nan, label], object))
+
+
+def test_the_kernel_needs_a_number_of_rounds():
+    with pytest.raises(TypeError, match="needs their number"):
+        wl.kernel([tg.Graph([], 2)], None)
 
 
 @given(graphs(), seeds, st.sampled_from(wl.TESTS))

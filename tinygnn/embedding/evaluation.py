@@ -13,6 +13,8 @@ from tinygnn.nn import functional as F
 from tinygnn.splits import Split
 from tinygnn.splits.indices import checked_split
 
+DECAY = 0.01  # of the weights in `classify`
+
 
 class Ranking(NamedTuple):
     """Means over the queries: Kendall's tau-b, Spearman's rho, and precision at k."""
@@ -67,7 +69,12 @@ def classify(z: ArrayLike, y: ArrayLike, split: Split) -> float:
     The inputs are whitened on the training part. The validation loss chooses how far the weak
     directions are stretched.
     """
-    z, classes = as_array(z, "z").astype(np.float64), np.unique(y, return_inverse=True)[1]
+    z, y = as_array(z, "z").astype(np.float64), as_array(y, "y")
+    if np.isinf(z).any():
+        raise ValueError("z holds infinity")
+    if y.dtype.kind == "f" and (y != y.round()).any():
+        raise ValueError("y must hold classes, but it has fractions, as values to regress do")
+    classes = np.unique(y, return_inverse=True)[1]
     if z.ndim != 2 or classes.shape != (len(z),):
         raise ValueError(f"z {z.shape} needs one row for each class in y {classes.shape}")
     parts = train, val, test = checked_split(split, len(z))
@@ -85,8 +92,8 @@ def classify(z: ArrayLike, y: ArrayLike, split: Split) -> float:
     return metrics.accuracy(classes[test], best[test].argmax(axis=1))
 
 
-def _logistic_regression(x: np.ndarray, one_hot: np.ndarray, decay: float = 0.01) -> np.ndarray:
-    """The w (D, classes) that minimises the cross-entropy of x w, plus decay |w|^2 / 2.
+def _logistic_regression(x: np.ndarray, one_hot: np.ndarray) -> np.ndarray:
+    """The w (D, classes) that minimises the cross-entropy of x w, plus DECAY |w|^2 / 2.
 
     The problem is convex, so L-BFGS solves it in far fewer steps than `train.fit` would take.
     """
@@ -98,7 +105,7 @@ def _logistic_regression(x: np.ndarray, one_hot: np.ndarray, decay: float = 0.01
     def loss_and_gradient(w: np.ndarray) -> tuple[float, np.ndarray]:
         log_p = log_softmax(x @ w.reshape(shape), axis=1)
         loss, gradient = -np.vdot(one_hot, log_p), x.T @ (np.exp(log_p) - one_hot)
-        return loss / len(x) + decay * (w @ w) / 2, gradient.ravel() / len(x) + decay * w
+        return loss / len(x) + DECAY * (w @ w) / 2, gradient.ravel() / len(x) + DECAY * w
 
     start = np.zeros(shape).ravel()
     return minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B").x.reshape(shape)

@@ -77,6 +77,7 @@ def ptr(given: ArrayLike | None, n: int) -> np.ndarray:
     if given is None:
         return np.array([0, n], np.int64)
     starts = np.array(given, np.int64)
-    if starts[0] != 0 or starts[-1] != n or (starts[1:] < starts[:-1]).any():
+    has_ends = starts.ndim == 1 and len(starts) and starts[0] == 0 and starts[-1] == n
+    if not has_ends or (starts[1:] < starts[:-1]).any():
         raise ValueError(f"ptr must rise from 0 to the number of nodes, {n}; None means one graph")
     return starts

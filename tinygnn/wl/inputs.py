@@ -51,6 +51,7 @@ def row_colours(x: Any) -> np.ndarray:
         x.eliminate_zeros()
         return _split_by_entries(colours, x.tocoo().row, x.indices, x.data)
     if x.dtype.kind not in "biuf":  # names, such as those of atoms
+        _refuse_nan(np.nonzero(x != x)[0])
         x = np.unique(x, return_inverse=True)[1]
     x, step = x.reshape(len(colours), -1), max(1, ENTRIES // len(colours))
     for at in range(0, x.shape[1], step):
@@ -66,11 +67,14 @@ def _split_by_entries(
 ) -> np.ndarray:
     """A row is the multiset of its non-zero (column, value) pairs, so `recolour` compares rows."""
     if values.dtype.kind == "f":
-        if np.isnan(values).any():
-            row = rows[np.isnan(values)][0]
-            raise ValueError(f"row {row} holds NaN, which equals nothing and so has no colour")
+        _refuse_nan(rows[np.isnan(values)])
         values = values.astype(np.float64).view(np.int64)  # equal floats have equal bits
     entries = number(columns, values)
     if np.array_equal(rows, np.arange(len(colours))):  # one entry in each row, as in one-hot rows
         return number(colours, entries) if colours.any() else entries
     return recolour(colours, Edges.segments(rows.astype(np.int64), len(colours)), entries)
+
+
+def _refuse_nan(rows: np.ndarray) -> None:
+    if len(rows):
+        raise ValueError(f"row {rows[0]} holds NaN, which equals nothing and so has no colour")

@@ -53,6 +53,8 @@ def kernel(graphs: Graphs, rounds: int = 3, *, normalize: bool = False) -> np.nd
 
 def _counts(graph: Graph, rounds: int) -> tuple[list[csc_array], int]:
     """(graphs, colours) for each round until the colours are stable, and how many rounds remain."""
+    if rounds is None:
+        raise TypeError("the subtree kernel sums over rounds, so it needs their number")
     counts, size = [], 0
     for colours in colourings(graph, rounds, exact=False):
         shape = graph.num_graphs, colours.max(initial=-1) + 1
