@@ -117,6 +117,8 @@ class DataLoader:
 
     >>> [b.num_graphs for b in DataLoader([Graph([], 1)] * 5, batch_size=2)]
     [2, 2, 1]
+    >>> [b.num_graphs for b in DataLoader([Graph([], 1)] * 5, batch_size=2, drop_last=True)]
+    [2, 2]
     """
 
     def __init__(
@@ -125,19 +127,22 @@ class DataLoader:
         batch_size: int = 1,
         shuffle: bool = False,
         *,
+        drop_last: bool = False,
         rng: Seed = None,
     ) -> None:
         if batch_size < 1:
             raise ValueError(f"batch_size must be at least 1, not {batch_size}")
-        self.dataset, self.batch_size, self.shuffle = dataset, batch_size, shuffle
+        self.dataset, self.batch_size = dataset, batch_size
+        self.shuffle, self.drop_last = shuffle, drop_last
         # A seed starts one stream for all epochs.
         self.rng = None if rng is None else generator(rng)
 
     def __len__(self) -> int:
-        return len(range(0, len(self.dataset), self.batch_size))
+        full, rest = divmod(len(self.dataset), self.batch_size)
+        return full + (rest > 0 and not self.drop_last)
 
     def __iter__(self) -> Iterator[Graph]:
         count, size = len(self.dataset), self.batch_size
         order = generator(self.rng).permutation(count) if self.shuffle else np.arange(count)
-        for at in range(0, count, size):
+        for at in range(0, len(self) * size, size):
             yield batch(self.dataset[i] for i in order[at : at + size].tolist())
