@@ -120,11 +120,16 @@ learned, blind = points[-2:]
 assert learned.counts.intra_added > 1.5 * blind.counts.intra_added and learned.score > blind.score
 
 # %% [markdown]
-# The best amount differs from graph to graph, and may be none. So `augment.fit` tries several and
+# An auto-encoder has a weakness: it learns the edges that the GCN has already, so its new ones tell
+# the GCN little. tinygnn adds a second way to score pairs, which is not in the paper. A node's
+# *profile* holds its features, smoothed over the graph, and the classes that a plain GCN guesses
+# for it. `"neighbours": 8` joins each node to the eight whose profiles score highest with its own.
+#
+# The best edit differs from graph to graph, and may be none. So `augment.fit` tries several and
 # keeps the best on the validation nodes. The test nodes play no part.
 
 # %%
-choices = [{}, {"add": 0.5}, {"remove": 0.1, "add": 1.0}]
+choices = [{}, {"add": 0.5}, {"remove": 0.1, "add": 1.0}, {"neighbours": 8}]
 result = augment.fit("gaug-m", new_model, task, choices=choices, epochs=60, progress=False)
 for choice, val in result.trials:
     print(f"validation {val:.3f}  {choice or 'no edit'}")
@@ -162,4 +167,4 @@ assert on.numpy().tolist() == [1, 1] and np.allclose(p.grad, [-1, 1])
 # 4. `tinygnn train flickr --augment gaug-m` gains much by removing edges. Use `count_edits` and
 #    `result.graph.in_degree` to find out whether that is because the graph became more ideal.
 #
-# **Read next:** `tinygnn/augment/gaug_m.py`, then `tinygnn/augment/gaug_o.py`.
+# **Read next:** `tinygnn/augment/gaug_m.py`, then `gaug_o.py` and `sampler.py` beside it.

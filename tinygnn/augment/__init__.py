@@ -1,6 +1,6 @@
 """Graph augmentation for predicting node labels: GAug-M, GAug-O, DropEdge, AdaEdge and BGCN.
 
-`fit` runs any of them with any model. Read `gaug_m`, then `gaug_o`.
+`fit` runs any of them with any model. Read `gaug_m` with `profiles`, then `gaug_o` with `sampler`.
 """
 
 from tinygnn.augment.baselines import class_edits
@@ -14,9 +14,9 @@ from tinygnn.augment.diagnostics import (
     random_edits,
 )
 from tinygnn.augment.gaug_m import edge_embedding, learned_edits
-from tinygnn.augment.gaug_o import relaxed_bernoulli, sample_graph
 from tinygnn.augment.pairs import nearest_non_edges
 from tinygnn.augment.profiles import feature_profiles
+from tinygnn.augment.sampler import relaxed_bernoulli, sample_graph
 from tinygnn.augment.search import METHODS, fit, trials
 from tinygnn.augment.trainer import Result, Trainer
 

@@ -49,7 +49,7 @@ def adaedge(
 
 
 def class_edits(
-    graph: Graph, classes: np.ndarray, remove: float = 0.0, add: float = 0.0, rng: Seed = None
+    graph: Graph, classes: np.ndarray, remove: float = 0.0, add: float = 0.0, *, rng: Seed = None
 ) -> Graph:
     """Cut random edges between classes, and join random pairs within them.
 

@@ -58,7 +58,7 @@ class BlockModel(NamedTuple):
             extra = got.sum(axis=0) / np.maximum(pi.sum(axis=0) ** 2 - (pi * pi).sum(axis=0), 1)
         return cls(pi, extra + delta, float(delta))
 
-    def sample(self, graph: Graph, share: float = 1.0, rng: Seed = None) -> Graph:
+    def sample(self, graph: Graph, share: float = 1.0, *, rng: Seed = None) -> Graph:
         """`graph` with this `share` of its edges replaced by edges drawn from the model.
 
         P is the rate of `draw_pairs`, which for a sparse graph is all but the same thing.

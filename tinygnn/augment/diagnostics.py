@@ -50,7 +50,7 @@ def count_edits(before: Graph, after: Graph) -> EditCounts:
     return EditCounts(*counts)
 
 
-def random_edits(graph: Graph, remove: float = 0.0, add: float = 0.0, rng: Seed = None) -> Graph:
+def random_edits(graph: Graph, remove: float = 0.0, add: float = 0.0, *, rng: Seed = None) -> Graph:
     """As many edits as `learned_edits` makes, but blind."""
     rng, cuts = generator(rng), share_of(graph, remove, "remove", 1)
     joins = min(share_of(graph, add, "add", 100), splits.num_non_edges(graph, directed=False))
