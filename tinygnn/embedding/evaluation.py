@@ -10,6 +10,7 @@ from tinygnn import distance, metrics, wl
 from tinygnn.graph import Graph
 from tinygnn.metrics.inputs import as_array, paired
 from tinygnn.nn import functional as F
+from tinygnn.sparse.threads import serial_blas
 from tinygnn.splits import Split
 from tinygnn.splits.indices import checked_split
 
@@ -108,7 +109,8 @@ def _logistic_regression(x: np.ndarray, one_hot: np.ndarray) -> np.ndarray:
         return loss / len(x) + DECAY * (w @ w) / 2, gradient.ravel() / len(x) + DECAY * w
 
     start = np.zeros(shape).ravel()
-    return minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B").x.reshape(shape)
+    with serial_blas:  # NumPy and SciPy each have a BLAS, and their threads starve each other
+        return minimize(loss_and_gradient, start, jac=True, method="L-BFGS-B").x.reshape(shape)
 
 
 def seen_before(test: Sequence[Graph], training: Sequence[Graph]) -> np.ndarray:
