@@ -25,7 +25,7 @@ def blocks_of(size):
     with pytest.MonkeyPatch.context() as patch:
         for module in (dense, edges, kernels, threads):
             patch.setattr(module, "BLOCK", size, raising=False)
-            patch.setattr(module, "BAND", 6 * size, raising=False)
+        patch.setattr(edges, "BAND", 6 * size)
         yield
 
 
@@ -54,7 +54,7 @@ def test_sum_and_dot(graph, seed, block, heads):
         np.testing.assert_allclose(sparse.edge_dot(graph.edges, x, x**2), dots, atol=1e-12)
 
 
-@pytest.mark.parametrize("nodes, layout", [(8, "halves"), (40, "_bands")])
+@pytest.mark.parametrize("nodes, layout", [(2, "halves"), (40, "_bands")])
 @pytest.mark.parametrize("heads", [(), (2,)])
 def test_a_sum_that_is_shared_between_threads(nodes, layout, heads):
     rng = np.random.default_rng(0)

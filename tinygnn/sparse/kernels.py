@@ -9,7 +9,7 @@ import numpy as np
 
 from tinygnn.sparse.bands import Band
 from tinygnn.sparse.dense import gather, row_size, rowwise
-from tinygnn.sparse.edges import BAND, Edges
+from tinygnn.sparse.edges import Edges
 from tinygnn.sparse.threads import BLOCK, for_blocks, in_parallel, serial_blas
 
 
@@ -42,7 +42,7 @@ def _in_pieces(edges: Edges, product: Callable[[Band], np.ndarray], x: np.ndarra
     width, receivers = row_size(x), edges.num_receivers
     if len(edges) * width <= 8 * BLOCK:
         return product(edges.whole)
-    if receivers * width <= BAND and len(edges) > 4 * receivers:  # a second output costs little
+    if receivers * width <= 2 * BLOCK and len(edges) > 4 * receivers:  # a second output is cheap
         first, second = in_parallel(product, edges.halves)
         return np.add(first, second, out=first)
     out = np.empty((receivers, *x.shape[1:]), x.dtype)
