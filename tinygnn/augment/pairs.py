@@ -118,7 +118,7 @@ def nearest_non_edges(graph: Graph, z: np.ndarray, k: int) -> np.ndarray:
         raise ValueError(f"the new neighbours of a node are a whole number from 0, not {k!r}")
     check_scorable(graph)
     z, n, owner = _checked(z, graph), graph.num_nodes, graph.batch
-    linked, found = simple_graph(graph).to_scipy().tocsr(), [np.empty((2, 0), np.int64)]
+    linked, found = simple_graph(graph).to_scipy(), [np.empty((2, 0), np.int64)]
     for first, last in _row_blocks(graph) if k else ():
         start, end = graph.ptr[owner[first]], graph.ptr[owner[last - 1] + 1]
         scores = sparse.matmul(z[first:last], z[start:end].T)  # entry [0, 0] is (first, start)

@@ -13,6 +13,7 @@ from tinygnn.experiment.settings import Settings
 from tinygnn.graph import Graph
 from tinygnn.splits import Scaling, columns
 from tinygnn.splits.stages import Stage
+from tinygnn.transforms.pairs import pair_keys
 
 LANDMARKS = 100
 
@@ -129,12 +130,14 @@ def _check_same_nodes(graph: Graph, one_hot: csr_array, landmarks: list[list[int
     nodes, places = one_hot.nonzero()
     number[places] = nodes
     ends = number[np.array(landmarks, int).reshape(-1, 2)]
-    u, v = ends[(ends >= 0).all(axis=1)].T
-    n = graph.num_nodes
-    found = np.isin(u * n + v, graph.senders * n + graph.receivers).sum()
-    if len(u) >= 10 and found < len(u) / 3:
+    sought, present = (
+        pair_keys(pairs, graph.num_nodes, directed=True)
+        for pairs in (ends[(ends >= 0).all(axis=1)].T, graph.edge_index)
+    )
+    count, found = len(sought), np.isin(sought, present).sum()
+    if count >= 10 and found < count / 3:
         raise ValueError(
-            f"the model knows nodes by their ids, but of {len(u)} of its training edges between "
+            f"the model knows nodes by their ids, but of {count} of its training edges between "
             f"these ids, this graph has {found}. If they are the same nodes, add the training "
             "edges to it; for other graphs, train with --features degree"
         )

@@ -6,6 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, issparse
 
+from tinygnn.sparse.dense import is_frozen
+
 MAX_NODES = 2**31 - 1  # so that a pair of nodes, u * N + v, fits one 64-bit key
 
 
@@ -40,8 +42,7 @@ def edges(edge_index: ArrayLike, num_nodes: int | None, x: Any) -> tuple[np.ndar
             f"a graph has 0 to {MAX_NODES:,} nodes, not {n:,}: number them 0, 1, 2, ... and "
             "keep your own ids in node_ids"
         )
-    can_change = index.flags.writeable or not index.flags.owndata  # then the graph needs a copy
-    return np.array(index, np.int64, order="C", copy=can_change or None), n
+    return np.array(index, np.int64, order="C", copy=None if is_frozen(index) else True), n
 
 
 def rows(name: str, value: Any, count: int, each: str) -> Any:

@@ -5,6 +5,8 @@ import copy
 import numpy as np
 from scipy.sparse import coo_array
 
+from tinygnn.sparse.dense import is_frozen
+
 KEPT_ONES = 2**18
 KEPT_ENTRIES = 2**21  # of a band's matrix with heads; more would cost as much memory as the step
 
@@ -37,7 +39,7 @@ class Band:
     def matrix(self, weight: np.ndarray | None, dtype: np.dtype) -> coo_array:
         """These rows with the edges' weights as entries. weight is (edges,) or (edges, heads)."""
         # Keep what every step asks for: GCN's coefficients, and ones if they take little memory.
-        keep = len(self.patterns[1].data) <= KEPT_ONES if weight is None else _is_frozen(weight)
+        keep = len(self.patterns[1].data) <= KEPT_ONES if weight is None else is_frozen(weight)
         if keep and (kept := self.constant) and kept[0] is weight and kept[1].dtype == dtype:
             return kept[1]
         heads = 1 if weight is None or weight.ndim == 1 else weight.shape[1]
@@ -69,10 +71,6 @@ class Band:
         if len(pattern.data) <= KEPT_ENTRIES:
             self.patterns[heads] = pattern
         return pattern
-
-
-def _is_frozen(array: np.ndarray) -> bool:
-    return array.flags.owndata and not array.flags.writeable
 
 
 def _pattern(coords: list[np.ndarray], shape: tuple[int, int]) -> coo_array:

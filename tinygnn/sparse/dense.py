@@ -15,6 +15,11 @@ def row_size(x: np.ndarray) -> int:
     return math.prod(x.shape[1:])
 
 
+def is_frozen(array: np.ndarray) -> bool:
+    """Whether it is read-only and no view of another array, so that it is safe to keep."""
+    return array.flags.owndata and not array.flags.writeable
+
+
 def rowwise(formula: Callable[..., np.ndarray], *arrays: np.ndarray) -> np.ndarray:
     """`formula(*arrays)`, for a formula that treats each row on its own.
 

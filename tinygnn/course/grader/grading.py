@@ -79,12 +79,11 @@ def _stored(out: Path) -> dict[str, dict]:
     for path in sorted(out.rglob(RESULTS)):
         if path.with_name(FEEDBACK).exists():
             try:
-                each = stored[path.parent.relative_to(out).as_posix()] = json.loads(
-                    path.read_bytes()
-                )
-                each["extra_data"]["assignment"]
+                each = json.loads(path.read_bytes())
+                each["extra_data"]["assignment"]  # which another program's file lacks
             except (ValueError, LookupError, TypeError):
                 raise ValueError(f"{path} is damaged or not tinygnn's: move it away") from None
+            stored[path.parent.relative_to(out).as_posix()] = each
     return stored
 
 
