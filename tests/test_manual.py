@@ -45,5 +45,5 @@ def test_tutorial_runs_and_asserts_its_claim(path):
 def test_links_and_named_scripts_exist(page):
     text = page.read_text("utf-8")
     links = [page.parent / link for link in re.findall(r"\]\((?!http)([\w./-]+)[#)]", text)]
-    scripts = [ROOT / script for script in re.findall(r"\b(?:benchmarks|tests)/\w+\.py", text)]
+    scripts = [ROOT / script for script in re.findall(r"\b(?:benchmarks|tests)/[\w/]+\.py", text)]
     assert [path for path in links + scripts if not path.exists()] == []

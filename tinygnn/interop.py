@@ -6,27 +6,19 @@ from typing import Any
 import numpy as np
 
 from tinygnn import nn
-from tinygnn.nn.module import matching
+from tinygnn.models import LAYERS, layer_spec
+from tinygnn.nn._module import matching
 
-# For each kind of module, PyG's names for our attributes. Names that are not here are the same.
-_PYG_NAMES: dict[type, dict[str, str]] = {
-    nn.GCNConv: {"weight": "lin.weight"},
-    nn.SAGEConv: {
-        "neighbours": "lin_l",
-        "root": "lin_r",
-        "pool": "lin",
-        "lstm": "aggr_module.lstm",
-    },
-    nn.GATConv: {
-        "weight": "lin.weight",
-        "sender_attention": "att_src",
-        "receiver_attention": "att_dst",
-        "edge_attention": "att_edge",
-        "edge_map": "lin_edge.weight",
-        "residual": "res.weight",
-    },
-    nn.MLP: {"linears": "lins"},
-}
+
+def _pyg_names(module: nn.Module | None) -> dict[str, str]:
+    """PyG's names for a module's attributes. Names that are not here are the same."""
+    names = {"linears": "lins"} if isinstance(module, nn.MLP) else {}
+    for spec in map(layer_spec, LAYERS):
+        if spec.module is not None and isinstance(module, spec.module):
+            names |= spec.pyg_keys
+    if getattr(module, "receiver_weight", None) is not None:  # a bipartite GAT
+        names["weight"] = "lin_src.weight"
+    return names
 
 
 def _pyg_key(key: str, modules: dict[str, nn.Module]) -> str:
@@ -34,9 +26,7 @@ def _pyg_key(key: str, modules: dict[str, nn.Module]) -> str:
     theirs = list(ours)
     for depth, name in enumerate(ours):
         owner = modules.get(".".join(ours[:depth]))
-        for kind, names in _PYG_NAMES.items():
-            if isinstance(owner, kind):
-                theirs[depth] = names.get(name, theirs[depth])
+        theirs[depth] = _pyg_names(owner).get(name, theirs[depth])
         if isinstance(owner, nn.SAGEConv) and name == "lstm":
             theirs[-1] += "_l0"  # the first layer of a torch.nn.LSTM
         if isinstance(owner, nn.MLP) and name == "norms":

@@ -116,4 +116,4 @@ for reduce, expected in [("sum", [1, 1]), ("mean", [0.5, 0.5]), ("max", [0, 1])]
 # 3. Propagate twice along a path, and call `backward` on one node. Which nodes get a gradient?
 #
 # **Read next:** `tinygnn/autograd/edge_ops.py`, which holds these rules, then
-# `tinygnn/sparse/kernels.py`, which replaces the loop in `send` by a sparse matrix product.
+# `tinygnn/sparse/edges.py`, which replaces the loop in `send` by a sparse matrix product.

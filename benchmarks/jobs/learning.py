@@ -12,7 +12,7 @@ from jobs.rows import Lazy, add, our_graphs, our_list, our_modules, tg
 
 nn, F, models, optim, train = our_modules("nn nn.functional models optim train")
 splits, sampling, augment, embedding = our_modules("splits sampling augment embedding")
-trace, viz, tape, interop = our_modules("trace viz autograd.tape interop")
+trace, viz, hooks, interop = our_modules("trace viz autograd._hooks interop")
 torch_peers = Lazy("torch_peers")
 SETTINGS = ["pyg-docs", "pyg-edges", "pyg-csr", "dgl"]
 
@@ -56,7 +56,9 @@ def node_step(g, model, options):
 
 
 def graph_step(graphs, hidden):
-    net = models.GraphClassifier("gin", 37, hidden, 2, num_layers=4, norm="batch_norm", dropout=0.5)
+    net = models.GraphClassifier(
+        "gin-0", 37, hidden, 2, num_layers=4, norm="batch_norm", dropout=0.5
+    )
     batches = tg.DataLoader(our_graphs(graphs), 32, shuffle=True)
     return adam(net), batches, lambda batch: F.cross_entropy(net(batch.x, batch), batch.y)
 
@@ -177,12 +179,12 @@ def watched(watcher, net, graph, both_ways):
 
 
 def idle_hooks(net, graph, both_ways):
-    """Too small to see in a pass, so count its announcements and make that many."""
-    with patch("tinygnn.autograd.tape.watchers") as watchers:
-        watchers.get.return_value = ()
+    """Too small to see in a pass, so count the looks for an observer and make that many."""
+    with patch("tinygnn.autograd._hooks.observers") as observers:
+        observers.get.return_value = ()
         both_ways()
-    count = watchers.get.call_count
-    return lambda: [tape.announce("op", None, None) for _ in range(count)]
+    count = observers.get.call_count
+    return lambda: [hooks.notify("op") for _ in range(count)]
 
 
 def page(net, graph, both_ways):

@@ -42,10 +42,10 @@ def adaedge(
         sure = confidence >= np.quantile(confidence, 1 - trusted)
         graph = class_edits(last.graph, np.where(sure, classes, -1), remove, add)
         results.append(trainer.train(on_graph(trainer.task, graph)))
-        if results[-1].merit <= last.merit:
+        if results[-1].signed_val <= last.signed_val:
             break
         last = results[-1]
-    return max(results, key=lambda result: result.merit)
+    return max(results, key=lambda result: result.signed_val)
 
 
 def class_edits(

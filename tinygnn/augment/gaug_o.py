@@ -5,7 +5,7 @@
     A' ~ Bernoulli(P)               a new graph for each step
     loss = classification loss on A' + beta L_ep
 
-A' reaches the classifier as `edge_gate`, so the classification loss trains the predictor too.
+A' reaches the classifier as `edge_mask`, so the classification loss trains the predictor too.
 """
 
 import copy
@@ -59,14 +59,14 @@ class WarmUp(optim.LRScheduler):
 
     def __init__(self, optimizer: optim.Optimizer, epochs: int, steepness: float) -> None:
         super().__init__(optimizer)
-        self.last, self.steepness, self.epoch = max(epochs - 1, 1), steepness, -1
+        self.last, self.steepness, self.last_epoch = max(epochs - 1, 1), steepness, -1
         self.step()
 
-    def rate(self, first: float, epoch: int) -> float:
+    def next_rate(self, lr: float, base_lr: float) -> float:
         if not self.steepness:
-            return first
-        half, position = self.steepness / 2, 2 * min(epoch / self.last, 1) - 1
-        return first * (1 + math.tanh(half * position) / math.tanh(half)) / 2
+            return base_lr
+        half, position = self.steepness / 2, 2 * min(self.last_epoch / self.last, 1) - 1
+        return base_lr * (1 + math.tanh(half * position) / math.tanh(half)) / 2
 
 
 class Together(optim.Optimizer):
@@ -85,8 +85,8 @@ class Together(optim.Optimizer):
 def _check_obeys_gates(model: nn.Module, graph: Graph) -> None:
     """An edge that is switched off must be as good as absent, or every candidate would count."""
     on, outputs = (graph.senders == graph.receivers) | (links(graph).of_edge % 2 == 1), []
-    gate = on.astype(np.float32) * (1 if graph.edge_gate is None else graph.edge_gate)
-    for half in graph.replace(edge_gate=gate), graph.select_edges(on):
+    gate = on.astype(np.float32) * (1 if graph.edge_mask is None else graph.edge_mask)
+    for half in graph.replace(edge_mask=gate), graph.select_edges(on):
         with seeded(0):
             outputs.append(model.eval()(graph.x, half).data)
     if np.abs(outputs[0] - outputs[1]).max() > 1e-3 * np.abs(outputs[1]).max():

@@ -43,9 +43,11 @@ class Reconstruction(train.Task):
         pairs = np.hstack([edges, splits.negative_edges(self.graph, count)])
         return pairs, (np.arange(pairs.shape[1]) < edges.shape[1]).astype(np.float32)
 
-    def forward(self, model: nn.Module, batch: tuple) -> tuple[Tensor, np.ndarray]:
-        pairs, is_edge = batch
-        return model(self.graph.x, self.graph, pairs).squeeze(1), is_edge
+    def inputs(self, batch: tuple) -> tuple[Any, ...]:
+        return self.graph.x, self.graph, batch[0]
+
+    def select(self, output: Tensor, batch: tuple) -> tuple[Tensor, np.ndarray]:
+        return output.squeeze(1), batch[1]
 
     def embed(self, predictor: models.GAE) -> Tensor:
         """z, (N, channels). The higher z[u] . z[v], the likelier an edge."""

@@ -94,5 +94,5 @@ def sample_graph(
 
     # Both directions of a pair share a gate, and loops stay on.
     kept = F.cat([on[:count], np.ones(1, on.dtype)])[pair_of_edge]
-    kept = kept if graph.edge_gate is None else kept * graph.edge_gate
-    return edit(graph, add=new).replace(edge_gate=F.cat([kept, on[count:], on[count:]]))
+    kept = kept if graph.edge_mask is None else kept * graph.edge_mask
+    return edit(graph, add=new).replace(edge_mask=F.cat([kept, on[count:], on[count:]]))

@@ -78,7 +78,7 @@ def fit(
     best, scores = None, []
     for result in trials(method, trainer, choices):
         scores.append((result.choice, result.val))
-        if best is None or result.merit > best.merit:
+        if best is None or result.signed_val > best.signed_val:
             best = result
     if best is None:
         raise ValueError("choices is empty: give at least one, or None for the defaults")

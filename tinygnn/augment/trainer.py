@@ -44,9 +44,9 @@ class Result:
         return self.score("val")
 
     @property
-    def merit(self) -> float:
+    def signed_val(self) -> float:
         """The validation score, signed so that more is better."""
-        return self.val if self.task.objective.higher_is_better else -self.val
+        return self.history.signed(self.val)
 
     def evaluate(self, stage: str = "test") -> train.Evaluation:
         """The loss and score on "train", "val" or "test"."""

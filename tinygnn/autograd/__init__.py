@@ -1,17 +1,28 @@
 """Reverse-mode differentiation. Read `tape`, `tensor` and `ops`, in that order.
 
-An op is one function that computes its value with NumPy and gives `record` one rule for each
-input. A rule turns the gradient of the output into the gradient of that input:
+An op is one function that computes its value with NumPy, and gives `record` a backward function
+for each input. That turns the gradient of the output into the gradient of the input:
 
 >>> import numpy as np
 >>> def sin(x):
-...     return record(np.sin(x.data), (x, lambda grad: grad * np.cos(x.data)))
+...     return record(np.sin(x.data), (x, lambda grad: grad * np.cos(x.data)), op="sin")
 >>> gradcheck(sin, Tensor([0.5, 2.0], requires_grad=True))
 True
 """
 
+from tinygnn.autograd import ops, shapes
 from tinygnn.autograd.check import GradcheckError, gradcheck
 from tinygnn.autograd.tape import no_grad
 from tinygnn.autograd.tensor import Tensor, TensorLike, as_tensor, record
 
-__all__ = ["GradcheckError", "Tensor", "TensorLike", "as_tensor", "gradcheck", "no_grad", "record"]
+__all__ = [
+    "GradcheckError",
+    "Tensor",
+    "TensorLike",
+    "as_tensor",
+    "gradcheck",
+    "no_grad",
+    "ops",
+    "record",
+    "shapes",
+]

@@ -1,4 +1,4 @@
-"""Check derivative rules against finite differences."""
+"""Check backward functions against finite differences."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,7 +10,7 @@ from tinygnn.autograd.tensor import Tensor
 
 
 class GradcheckError(AssertionError):
-    """A rule disagrees with finite differences."""
+    """A backward function disagrees with finite differences."""
 
 
 def gradcheck(

@@ -45,7 +45,7 @@ def batch_norm(
             sums[:] = grad, column_sum(grad * centred) / std, column_sum(grad)
         return sums
 
-    def x_rule(grad: np.ndarray) -> np.ndarray:
+    def x_backward(grad: np.ndarray) -> np.ndarray:
         # Each row also moves the mean and the variance, which takes back the parts of the
         # gradient that would only stretch or shift a column.
         _, stretch, shift = affine_gradients(grad)
@@ -59,9 +59,10 @@ def batch_norm(
     y += bias.data
     return record(
         y,
-        (x, x_rule),
+        (x, x_backward),
         (weight, lambda grad: affine_gradients(grad)[1]),
         (bias, lambda grad: affine_gradients(grad)[2]),
+        op="batch_norm",
     )
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from tinygnn.autograd.tensor import Tensor, record
-from tinygnn.sparse.threads import serial_blas
+from tinygnn.sparse import serial_blas
 
 
 def segment_matmul(a: Tensor, b: Tensor, ptr: np.ndarray) -> Tensor:
@@ -17,11 +17,12 @@ def segment_matmul(a: Tensor, b: Tensor, ptr: np.ndarray) -> Tensor:
     Tensor([[[30.]],
             [[30.]]])
     """
+    A, B = a.data, b.data
     segments = [slice(*ends) for ends in pairwise(ptr.tolist())]
-    c = np.empty((len(segments), a.shape[1], b.shape[1]), np.result_type(a.data, b.data))
+    c = np.empty((len(segments), a.shape[1], b.shape[1]), np.result_type(A, B))
     with serial_blas:
         for rows, out in zip(segments, c):
-            np.matmul(a.data[rows].T, b.data[rows], out=out)
+            np.matmul(A[rows].T, B[rows], out=out)
 
     def rows_times(x: np.ndarray, matrices: np.ndarray) -> np.ndarray:
         out = np.empty((len(x), matrices.shape[2]), c.dtype)
@@ -32,6 +33,7 @@ def segment_matmul(a: Tensor, b: Tensor, ptr: np.ndarray) -> Tensor:
 
     return record(
         c,
-        (a, lambda grad: rows_times(b.data, grad.mT)),
-        (b, lambda grad: rows_times(a.data, grad)),
+        (a, lambda grad: rows_times(B, grad.mT)),
+        (b, lambda grad: rows_times(A, grad)),
+        op="segment_matmul",
     )

@@ -1,27 +1,30 @@
 """Ops that move numbers without changing them. Each gradient moves them back."""
 
 from collections.abc import Sequence
-from copy import copy
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from tinygnn import sparse
+from tinygnn.autograd._indexing import Selection
+from tinygnn.autograd._updates import may_give_view
 from tinygnn.autograd.tensor import Tensor, TensorLike, as_tensor, record
 
 
+@may_give_view
 def reshape(x: Tensor, shape: int | Sequence[int]) -> Tensor:
     """The same numbers in another shape; the gradient gets the old shape back."""
     before = x.shape
-    return record(x.data.reshape(shape), (x, lambda grad: grad.reshape(before)))
+    return record(x.data.reshape(shape), (x, lambda grad: grad.reshape(before)), op="reshape")
 
 
-def transpose(x: Tensor, first: int, second: int) -> Tensor:
+@may_give_view
+def transpose(x: Tensor, i: int, j: int) -> Tensor:
     """Two axes swapped; the gradient swaps them back."""
-    return record(x.data.swapaxes(first, second), (x, lambda grad: grad.swapaxes(first, second)))
+    return record(x.data.swapaxes(i, j), (x, lambda grad: grad.swapaxes(i, j)), op="transpose")
 
 
+@may_give_view
 def index(x: Tensor, key: Any) -> Tensor:
     """y = x[key], as in NumPy. An entry that is picked twice gets both gradients.
 
@@ -30,42 +33,8 @@ def index(x: Tensor, key: Any) -> Tensor:
     >>> x.grad.tolist()
     [2.0, 0.0, 1.0]
     """
-    shape, size = x.shape, x.data.size
-    # Copies, since the caller may reuse a mask or a list before the backward pass reads it.
-    parts = tuple(map(copy, key if isinstance(key, tuple) else (key,)))
-    key = parts if isinstance(key, tuple) else parts[0]
-    only_slices = all(p is None or p is ... or isinstance(p, slice | int) for p in parts)
-    rows = _picked_rows(parts, shape)
-
-    def put_back(grad: np.ndarray) -> np.ndarray:
-        if only_slices or (rows is not None and _ascend(rows)):  # nothing is picked twice
-            out = np.zeros(shape, grad.dtype)
-            out[key] = grad
-            return out
-        if rows is not None:  # whole rows add up far faster than single entries
-            picks = sparse.Edges.segments(np.arange(shape[0])[rows.ravel()], shape[0])
-            return sparse.neighbour_sum(picks, grad.reshape(rows.size, *shape[1:]))
-        entries = sparse.Edges.segments(np.arange(size).reshape(shape)[key].ravel(), size)
-        return sparse.neighbour_sum(entries, grad.ravel()).reshape(shape)
-
-    # `take` copies rows faster than indexing does.
-    return record(x.data[key] if rows is None else x.data.take(rows, 0), (x, put_back), key=key)
-
-
-def _picked_rows(parts: tuple[Any, ...], shape: tuple[int, ...]) -> np.ndarray | None:
-    """The row numbers, if the key is x[rows] or x[rows, :] with numbers or a mask; else None."""
-    if not (0 < len(parts) <= len(shape) and isinstance(parts[0], np.ndarray | list)):
-        return None
-    if not all(isinstance(part, slice) and part == slice(None) for part in parts[1:]):
-        return None
-    rows = np.asarray(parts[0])
-    if rows.dtype == bool and rows.shape == shape[:1]:
-        return np.flatnonzero(rows)
-    return rows if rows.dtype.kind == "i" else None
-
-
-def _ascend(rows: np.ndarray) -> bool:
-    return rows.ndim == 1 and bool((np.diff(rows, prepend=-1) > 0).all())
+    picked = Selection(key, x.shape)
+    return record(picked.take(x.data), (x, picked.scatter_add), op="index", key=key)
 
 
 def cat(tensors: Sequence[TensorLike], dim: int = 0) -> Tensor:
@@ -75,7 +44,8 @@ def cat(tensors: Sequence[TensorLike], dim: int = 0) -> Tensor:
     ends = np.cumsum([0] + [array.shape[dim] for array in arrays])
     before = (slice(None),) * (dim % joined.ndim)
     stretches = [(*before, slice(start, end)) for start, end in pairwise(ends)]
-    return record(joined, *[(x, lambda grad, s=s: grad[s]) for x, s in zip(tensors, stretches)])
+    inputs = [(x, lambda grad, s=s: grad[s]) for x, s in zip(tensors, stretches)]
+    return record(joined, *inputs, op="cat")
 
 
 def stack(tensors: Sequence[TensorLike], dim: int = 0) -> Tensor:

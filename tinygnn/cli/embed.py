@@ -9,7 +9,7 @@ import numpy as np
 from tinygnn import embedding, io
 from tinygnn.cli.collection import add_data_arguments, chosen_labels, open_graphs
 from tinygnn.io.writing import check_writable, replacing
-from tinygnn.models import LAYERS
+from tinygnn.models import layer_names, layer_spec
 
 TRAINING = "proximity", "loss", "pairs", "epochs", "out_channels", "layer", "pooling", "multi_scale"
 
@@ -31,7 +31,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     group.add_argument("--pairs", type=int, help="pairs to measure; default: by the graphs' size")
     group.add_argument("--epochs", type=int, help="default: by the size of the set")
     group.add_argument("--dim", type=int, dest="out_channels", metavar="D", help="default: 256")
-    group.add_argument("--layer", choices=[n for n in LAYERS if n != "gine"], help="default: gin")
+    layers = [name for name in layer_names() if layer_spec(name).edge_features != "needed"]
+    group.add_argument("--layer", choices=layers, help="default: gin-0")
     group.add_argument("--pooling", choices=embedding.POOLINGS, help="default: attention")
     group.add_argument("--last-layer-only", dest="multi_scale", action="store_false", default=None)
 

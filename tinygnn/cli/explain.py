@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--show-head", type=int, default=0, metavar="HEAD", help="the attention head shown")
 
     add = parser.add_argument_group("model (default: the paper's)").add_argument
-    add("--model", type=str.lower, choices=experiment.MODELS, default="gcn")
+    add("--model", type=str.lower, choices=experiment.model_names(), default="gcn")
     add("--hidden", type=int, help="width of the hidden layers")
     add("--layers", type=int, help="rounds of message passing")
     add("--epochs", type=int, default=50, help="of training first (default: 50)")

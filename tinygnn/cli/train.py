@@ -9,8 +9,7 @@ from pathlib import Path
 
 from tinygnn import experiment, features, io
 from tinygnn.cli.arguments import add_data_arguments, check_outputs, load_problem
-from tinygnn.experiment.answers import check_rankable
-from tinygnn.models import LAYERS
+from tinygnn.models import layer_names
 from tinygnn.nn.basic import ACTIVATIONS
 
 AUGMENTATIONS = ("gaug-m", "gaug-o", "dropedge", "adaedge", "bgcn")
@@ -23,7 +22,7 @@ def whole_numbers(text: str) -> tuple[int, ...]:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_arguments(parser)
     add = parser.add_argument
-    add("--model", type=str.lower, choices=experiment.MODELS, default="gcn")
+    add("--model", type=str.lower, choices=experiment.model_names(), default="gcn")
     add("--runs", type=int, help="default: 1, or the 10 folds of a set of graphs")
     add("--seed", type=int, default=0)
     add("--jobs", type=int, default=1, help="processes that share the runs")
@@ -52,7 +51,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--inductive", action="store_true", default=None, help="hide held-out nodes in training")
 
     add = parser.add_argument_group("model (default: the paper's)").add_argument
-    add("--layer", choices=LAYERS, help="inside jknet, diffpool, gae and vgae")
+    add("--layer", choices=layer_names(), help="inside jknet, diffpool, gae and vgae")
     add("--hidden", type=int, help="width of the hidden layers")
     add("--layers", type=int, help="rounds of message passing")
     add("--act", choices=ACTIVATIONS)
@@ -94,8 +93,8 @@ def run(args: argparse.Namespace) -> None:
     print(problem, file=sys.stderr)
     if problem.schema is not None:
         print(_columns_in_use(problem.schema), file=sys.stderr)
-    if args.predictions and problem.task == "link":
-        check_rankable(problem.graph, args.head)
+    if args.predictions:
+        experiment.TASKS[problem.task].check_answerable(problem, args.head)
     report = _train(problem, args, changes)
     if leaks := report.best.predictor.preparation.leaks:
         left_out = f"left out the features that follow the whole graph's {', '.join(leaks)}"
@@ -141,7 +140,7 @@ def _train(
 
 
 def _best(runs: list[experiment.Run]) -> experiment.Run:
-    return max(runs, key=lambda run: run.merit)
+    return max(runs, key=lambda run: run.validation_key)
 
 
 def _rescue(runs: list[experiment.Run], path: str | None) -> None:

@@ -2,7 +2,7 @@
 
 from tinygnn.course.checks.layers import check_layer
 from tinygnn.course.checks.ops import check_op
-from tinygnn.course.checks.report import CheckError, Mistake, Report, describe
+from tinygnn.course.checks.report import CheckError, CheckReport, Mistake, describe
 from tinygnn.course.grader.building import build
 from tinygnn.course.grader.grading import grade
 from tinygnn.course.tasks import demo, student_graph, task, without
@@ -10,7 +10,7 @@ from tinygnn.course.tasks import demo, student_graph, task, without
 __all__ = [
     "CheckError",
     "Mistake",
-    "Report",
+    "CheckReport",
     "build",
     "check_layer",
     "check_op",

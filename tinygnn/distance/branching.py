@@ -12,7 +12,7 @@ import numpy as np
 
 from tinygnn.distance import bitsets
 from tinygnn.distance.pairs import NOTHING, Pairs, renumbered
-from tinygnn.sparse.edges import stable_order
+from tinygnn.sparse.indexing import stable_order
 
 UNKNOWN = 2**30  # a cost above any real one
 CHILDREN = 2**19  # scored in one go: enough to hide Python's overhead, few enough for the cache
@@ -28,7 +28,7 @@ class Solution(NamedTuple):
     image: np.ndarray
 
 
-class Problem:
+class Subproblems:
     """What to minimise over the one-to-one maps from g to h, for each of P pairs."""
 
     root: np.ndarray  # (P,) the bound before anything is chosen
@@ -83,7 +83,7 @@ def _connected_order(pairs: Pairs) -> np.ndarray:
     return order
 
 
-def beam(problem: Problem, pair: np.ndarray, width: int, best: Solution) -> None:
+def beam(problem: Subproblems, pair: np.ndarray, width: int, best: Solution) -> None:
     """Search these pairs once, keeping `width` states for each, and improve `best` in place."""
     # A state is one entry of `pair` (whose it is), one of `bound`, and one column of `image`.
     searched, bound = pair, problem.root[pair]
@@ -123,7 +123,7 @@ def _by_pair_and_bound(pair: np.ndarray, bound: np.ndarray) -> np.ndarray:
     return stable_order(pair * np.int64(bound.max() + 1) + bound)
 
 
-def solve(problem: Problem, width: int, give_up: bool = False) -> Solution:
+def solve(problem: Subproblems, width: int, give_up: bool = False) -> Solution:
     """Search with beams that widen up to `width`, each time only the pairs that are still open.
 
     A narrow beam settles the easy pairs, and gives the others a cost to prune against. With

@@ -3,11 +3,11 @@
 import numpy as np
 
 from tinygnn.distance.bitsets import single, size, union
-from tinygnn.distance.branching import Children, Problem
+from tinygnn.distance.branching import Children, Subproblems
 from tinygnn.distance.pairs import NOTHING, Pairs
 
 
-class EditDistance(Problem):
+class EditDistance(Subproblems):
     """The cost of a map is the number of labels and edges that differ under it.
 
     What is still open falls into groups that can only be matched within themselves: the nodes of
@@ -70,7 +70,7 @@ class EditDistance(Problem):
         return self.untried(pair, free), rise
 
 
-class CommonSubgraph(Problem):
+class CommonSubgraph(Subproblems):
     """The cost is the number of g's nodes that are left out; choice n leaves a node out.
 
     A node's candidates have its label, and its edges and non-edges to the mapped nodes. When more
@@ -85,7 +85,7 @@ class CommonSubgraph(Problem):
 
     @staticmethod
     def work(n: int) -> int:
-        return Problem.work(n) * (1 + n // 8)
+        return Subproblems.work(n) * (1 + n // 8)
 
     def children(self, pair: np.ndarray, image: np.ndarray, bound: np.ndarray) -> Children:
         k, left_out = len(image), image == self.n

@@ -10,7 +10,7 @@ from tinygnn import distance, metrics, wl
 from tinygnn.graph import Graph
 from tinygnn.metrics.inputs import as_array, paired
 from tinygnn.nn import functional as F
-from tinygnn.sparse.threads import serial_blas
+from tinygnn.sparse import serial_blas
 from tinygnn.splits import Split
 from tinygnn.splits.indices import checked_split
 

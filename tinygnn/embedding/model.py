@@ -68,7 +68,7 @@ class UGraphEmb(nn.Module):
         out_channels: int = 256,
         *,
         num_layers: int = 4,
-        layer: str = "gin",
+        layer: str = "gin-0",
         pooling: str = "attention",
         multi_scale: bool = True,
         columns: Sequence[int] | None = None,

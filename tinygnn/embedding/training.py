@@ -46,9 +46,12 @@ class PairTask(train.Task):
             (graphs, target), part = drawn[at]
             yield Group([graphs[i] for i in part.tolist()], target[np.ix_(part, part)])
 
-    def forward(self, model: nn.Module, group: Group) -> tuple[Tensor, np.ndarray]:
+    def inputs(self, group: Group) -> tuple[Any, ...]:
         together = batch(group.graphs)
-        return model(together.x, together), group.target
+        return together.x, together
+
+    def select(self, output: Tensor, group: Group) -> tuple[Tensor, np.ndarray]:
+        return output, group.target
 
 
 def learn(

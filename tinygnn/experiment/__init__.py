@@ -3,8 +3,8 @@
 Read it in this order:
 
     problem      what to predict, from a data set or a user's files
-    settings     how to train; `defaults` has the papers' choices, and `networks` builds the model
-    setups       split a problem, and fit a `preparation` of the inputs to its training part
+    settings     how to train; `networks` has the table of models
+    tasks        the table of tasks: each splits a problem, and fits a `preparation` of the inputs
     runs         train, choose on validation, test once
     repeats      many runs, carried out by `executors`, and their mean
     predictor    a trained model that can be saved; `answers` writes what it says as a table
@@ -12,14 +12,15 @@ Read it in this order:
 
 from tinygnn.experiment.answers import answers, load_for
 from tinygnn.experiment.defaults import default_settings
-from tinygnn.experiment.networks import HEADS, MODELS
+from tinygnn.experiment.networks import HEADS, MODELS, model_names
 from tinygnn.experiment.predictor import Predictor
 from tinygnn.experiment.preparation import Preparation
-from tinygnn.experiment.problem import TASKS, Problem, load
+from tinygnn.experiment.problem import Problem, load
 from tinygnn.experiment.repeats import Report, run
 from tinygnn.experiment.runs import Run
 from tinygnn.experiment.settings import Settings
-from tinygnn.experiment.setups import SAMPLERS
+from tinygnn.experiment.tasks import TASKS
+from tinygnn.experiment.tasks.nodes import SAMPLERS
 
 __all__ = [
     "HEADS",
@@ -36,5 +37,6 @@ __all__ = [
     "default_settings",
     "load",
     "load_for",
+    "model_names",
     "run",
 ]

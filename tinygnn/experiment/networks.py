@@ -1,15 +1,14 @@
 """The model, optimiser and schedule that the settings describe."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-from tinygnn import models, nn, optim
+from tinygnn import experiment, models, nn, optim
 from tinygnn.experiment.settings import Settings
 from tinygnn.nn.basic import choose
 
 MAX_WEIGHTS = 2**28
-_ONLY_FOR = {"diffpool": "graph", "gae": "link", "vgae": "link"}
-MODELS = (*models.LAYERS, "jknet", *_ONLY_FOR)
 HEADS: dict[str, Callable[[int, int], nn.Module]] = {
     "dot": lambda width, outputs: nn.DotHead(),
     "concat": lambda width, outputs: nn.ConcatHead(width, outputs, hidden_channels=width),
@@ -17,37 +16,93 @@ HEADS: dict[str, Callable[[int, int], nn.Module]] = {
 }
 
 
+@dataclass(frozen=True)
+class ModelSpec:
+    """A name for `--model`. A layer of `models.LAYERS` needs no row: the task stacks it."""
+
+    tasks: tuple[str, ...] = ()  # the tasks that it is for; none means all
+    defaults: Mapping[str, Any] = field(default_factory=dict)  # on top of the task's
+    build: Callable[..., nn.Module] | None = None  # in place of the task's `build`
+    edge_features: bool = True  # whether it passes them on to a layer that reads them
+
+
+def gnn_options(s: Settings, edge_dim: int, *more: str) -> dict[str, Any]:
+    """The settings that `models.GNN` takes, and that other models pass on to it; and `more`."""
+    same = "act", "norm", "skip", "jk", "dropout", "input_dropout", "attention_dropout"
+    options = {name: getattr(s, name) for name in (*same, "heads", "output_heads", *more)}
+    return options | {"num_layers": s.layers, "edge_dim": edge_dim or None}
+
+
+def _pair_width(s: Settings) -> int:
+    """Of the node vectors from which a pair is scored."""
+    return max(s.hidden // 2, 1)
+
+
+def pair_encoder(s: Settings, inputs: int, edge_dim: int, vectors: int = 1) -> nn.Module:
+    options = gnn_options(s, edge_dim, "head_layers")
+    return models.GNN(s.layer or s.model, inputs, s.hidden, vectors * _pair_width(s), **options)
+
+
+def pair_head(s: Settings, outputs: int) -> nn.Module:
+    if s.head == "dot" and outputs > 1:
+        raise ValueError(f"a dot product gives one number, not {outputs}: use concat or bilinear")
+    return choose("head", s.head, HEADS)(_pair_width(s), outputs)
+
+
+def _vgae(s: Settings, inputs: int, outputs: int, edge_dim: int) -> nn.Module:
+    encoder = pair_encoder(s, inputs, edge_dim, vectors=2)  # a mean and a spread for each node
+    return models.VGAE(encoder, pair_head(s, outputs))
+
+
+def _diffpool(s: Settings, inputs: int, outputs: int, edge_dim: int) -> nn.Module:
+    options = gnn_options(s, edge_dim, "layer", "readout")
+    return models.DiffPool(inputs, s.hidden, outputs, s.clusters, **options)
+
+
+_DIFFPOOL = {
+    "layer": "sage",
+    "layers": 2,
+    "hidden": 64,
+    "dropout": 0.3,
+    "lr": 0.002,
+    "epochs": 50,
+    "halve_lr_every": None,
+}
+
+MODELS: dict[str, ModelSpec] = {
+    "jknet": ModelSpec(defaults={"layer": "sage", "layers": 3, "jk": "cat"}),
+    "diffpool": ModelSpec(("graph",), _DIFFPOOL, _diffpool, edge_features=False),
+    "gae": ModelSpec(("link",), {"layer": "gcn"}),
+    "vgae": ModelSpec(("link",), {"layer": "gcn"}, _vgae),
+}
+
+
+def model_names() -> list[str]:
+    """All that `--model` takes."""
+    return list(dict.fromkeys([*models.LAYERS, *models.layer_names(), *MODELS]))
+
+
+def model_spec(name: str) -> ModelSpec:
+    if name not in model_names():
+        raise ValueError(f"unknown model {name!r}: choose from {', '.join(model_names())}")
+    return MODELS.get(name, ModelSpec())
+
+
+def _edge_features(s: Settings) -> str:
+    """Whether the model's layer reads them: "no", "optional" or "needed"."""
+    layer = s.layer or s.model
+    return models.layer_spec(layer).edge_features if layer in models.layer_names() else "no"
+
+
+def reads_edge_features(s: Settings) -> bool:
+    return model_spec(s.model).edge_features and _edge_features(s) != "no"
+
+
 def build_model(s: Settings, task: str, inputs: int, outputs: int, edge_dim: int) -> nn.Module:
     """A new model, which reads `inputs` columns of x and gives `outputs` for each item."""
     _check(s, task, inputs, outputs, edge_dim)
-    layer = s.layer or s.model
-    options: dict[str, Any] = {
-        "num_layers": s.layers,
-        "edge_dim": edge_dim or None,
-        "act": s.act,
-        "norm": s.norm,
-        "skip": s.skip,
-        "jk": s.jk,
-        "dropout": s.dropout,
-        "input_dropout": s.input_dropout,
-        "heads": s.heads,
-        "output_heads": s.output_heads,
-        "attention_dropout": s.attention_dropout,
-    }
-    if task == "graph":
-        options["readout"] = s.readout
-        if s.model == "diffpool":
-            return models.DiffPool(inputs, s.hidden, outputs, s.clusters, layer=layer, **options)
-        return models.GraphClassifier(layer, inputs, s.hidden, outputs, **options)
-    options["head_layers"] = s.head_layers
-    if task == "node":
-        return models.GNN(layer, inputs, s.hidden, outputs, **options)
-
-    width = max(s.hidden // 2, 1)  # of the node vectors from which a pair is scored
-    is_variational = s.model == "vgae"  # then each has a mean and a spread
-    encoder = models.GNN(layer, inputs, s.hidden, 2 * width if is_variational else width, **options)
-    head = choose("head", s.head, HEADS)(width, outputs)
-    return models.VGAE(encoder, head) if is_variational else models.EdgePredictor(encoder, head)
+    build = model_spec(s.model).build or experiment.TASKS[task].build
+    return build(s, inputs, outputs, edge_dim)
 
 
 def build_optimizer(s: Settings, model: nn.Module) -> optim.Optimizer:
@@ -62,18 +117,15 @@ def build_scheduler(s: Settings, optimizer: optim.Optimizer) -> optim.LRSchedule
 
 
 def _check(s: Settings, task: str, inputs: int, outputs: int, edge_dim: int) -> None:
-    if s.model not in MODELS:
-        raise ValueError(f"unknown model {s.model!r}: choose from {', '.join(MODELS)}")
-    if _ONLY_FOR.get(s.model, task) != task:
-        raise ValueError(f"{s.model} is for --task {_ONLY_FOR[s.model]}, not {task}")
-    if s.model in models.LAYERS and s.layer not in (None, s.model):
+    tasks, layer = model_spec(s.model).tasks, models.layer_names()
+    if tasks and task not in tasks:
+        raise ValueError(f"{s.model} is for --task {' or '.join(tasks)}, not {task}")
+    if s.model in layer and s.layer is not None and layer.get(s.layer) != layer[s.model]:
         raise ValueError(f"{s.model} is a layer itself: use --model {s.layer}")
-    if (s.layer or s.model) == "gine" and not edge_dim:
-        raise ValueError("gine needs edge features, and this graph has none: use gin")
-    if task == "graph" and s.head_layers:
-        raise ValueError("head_layers is for node, edge and link tasks")
-    if task == "edge" and s.head == "dot" and outputs > 1:
-        raise ValueError(f"a dot product gives one number, not {outputs}: use concat or bilinear")
+    if _edge_features(s) == "needed" and not edge_dim:
+        raise ValueError(
+            f"{s.layer or s.model} needs edge features, and this graph has none: use gin"
+        )
     # Roughly: every weight matrix has `hidden` on one side, and one of these on the other.
     inner = s.hidden * s.layers * (s.layers if s.skip == "cat" else 1)
     ends = inputs + edge_dim + outputs * s.output_heads + sum(s.clusters)

@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from tinygnn import io, nn, train
+from tinygnn import experiment, io, nn
 from tinygnn.autograd import Tensor, no_grad
 from tinygnn.experiment.networks import build_model
 from tinygnn.experiment.preparation import Preparation
 from tinygnn.experiment.problem import kind_of
 from tinygnn.experiment.settings import Settings
-from tinygnn.graph import DataLoader, Graph, unbatch
+from tinygnn.graph import Graph
 from tinygnn.io.writing import FilePath
 from tinygnn.nn import functional as F
 
@@ -50,7 +50,8 @@ class Predictor:
     @no_grad()
     def output(self, graph: Graph, pairs: np.ndarray | None = None) -> np.ndarray:
         """The raw output for each node, each graph of a batch, or each of `pairs` (2, k)."""
-        if (pairs is None) == (self.task in ("edge", "link")):
+        task = experiment.TASKS[self.task]
+        if (pairs is None) == task.takes_pairs:
             raise ValueError(f"pairs go with edge and link models; this is a {self.task} model")
         if self.outputs is not None:
             if fingerprint(graph) != self.fingerprint:
@@ -59,13 +60,8 @@ class Predictor:
                     "copy of one graph: train again on this one, or use --augment gaug-o"
                 )
             return self.outputs[: graph.num_nodes]
-        model, seen = self.model.eval(), self.preparation(graph.replace(y=None))
-        if self.task == "graph":
-            output = np.vstack([model(b.x, b).data for b in DataLoader(unbatch(seen), 256)])
-        elif self.task != "node":
-            output = model(seen.x, seen, pairs).data
-        else:
-            output = train.infer(model, seen)[: graph.num_nodes]  # without a virtual node
+        prepared = self.preparation(graph.replace(y=None))
+        output = task.output(self.model.eval(), prepared, graph, pairs)
         if not np.isfinite(output).all():
             raise ValueError("the model's output is not finite: look for NaN in the features")
         return output

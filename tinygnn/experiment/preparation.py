@@ -9,7 +9,9 @@ import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
 from tinygnn import features, transforms
+from tinygnn.experiment.networks import reads_edge_features
 from tinygnn.experiment.settings import Settings
+from tinygnn.features.basic import one_hot
 from tinygnn.graph import Graph
 from tinygnn.splits import Scaling, columns
 from tinygnn.splits.stages import Stage
@@ -40,7 +42,7 @@ class Preparation:
         x_scaling = edge_scaling = featurizer = ids = None
         if s.scale_features and graph.x is not None:
             x_scaling = _fit_scaling(graph.x if nodes is None else graph.x[nodes])
-        if (s.layer or s.model) == "gine" and graph.edge_attr is not None:
+        if reads_edge_features(s) and graph.edge_attr is not None:
             edge_scaling = _fit_scaling(graph.edge_attr)
         names = [name.strip() for name in s.features.split(",")] if s.features else []
         if "id" in names and graph.num_graphs == 1:
@@ -88,9 +90,9 @@ class Preparation:
         if self.featurizer is not None:
             graph = features.Featurizer(**self.featurizer)(graph)
         if self.ids is not None:
-            one_hot = _one_hot(node_names(graph), self.ids)
-            _check_same_nodes(graph, one_hot, self.landmarks)
-            parts = [one_hot] if graph.x is None else [csr_array(graph.x), one_hot]
+            id_rows = _id_rows(node_names(graph), self.ids)
+            _check_same_nodes(graph, id_rows, self.landmarks)
+            parts = [id_rows] if graph.x is None else [csr_array(graph.x), id_rows]
             graph = graph.replace(x=hstack(parts, format="csr"))
         if s.virtual_edges:
             graph = transforms.add_virtual_edges(graph)
@@ -110,24 +112,22 @@ def _without(graph: Graph, leaks: dict[str, list[int]]) -> Graph:
     return graph.replace(x=graph.x[:, kept] if kept.size else None)
 
 
-def _one_hot(names: list[str], known: list[str]) -> csr_array:
+def _id_rows(names: list[str], known: list[str]) -> csr_array:
     """A row for each name, with a 1 in its own column. A new node's row is empty."""
     place = {name: j for j, name in enumerate(known)}
     column = np.array([place.get(name, -1) for name in names], np.int64)
-    rows = np.flatnonzero(column >= 0)
-    if not rows.size:
+    if (column < 0).all():
         raise ValueError(
             "the model learnt from the ids of its training nodes, and this graph has none of "
             "them: train it with --features degree"
         )
-    ones = np.ones(len(rows), np.float32)
-    return csr_array((ones, (rows, column[rows])), (len(names), len(known)))
+    return one_hot(column, len(known))
 
 
-def _check_same_nodes(graph: Graph, one_hot: csr_array, landmarks: list[list[int]]) -> None:
+def _check_same_nodes(graph: Graph, id_rows: csr_array, landmarks: list[list[int]]) -> None:
     """Unrelated graphs often share the ids 0, 1, 2, ..., but hardly their edges."""
-    number = np.full(one_hot.shape[1], -1)  # of each known id, in this graph
-    nodes, places = one_hot.nonzero()
+    number = np.full(id_rows.shape[1], -1)  # of each known id, in this graph
+    nodes, places = id_rows.nonzero()
     number[places] = nodes
     ends = number[np.array(landmarks, int).reshape(-1, 2)]
     sought, present = (

@@ -12,14 +12,13 @@ from typing import Any
 
 import numpy as np
 
-from tinygnn import datasets, io, train
+from tinygnn import datasets, experiment, io, train
 from tinygnn.datasets import Dataset, GraphDataset
 from tinygnn.graph import Graph, batch
 from tinygnn.io.formats import GRAPH_ENDINGS
 from tinygnn.io.writing import FilePath
 from tinygnn.splits import Split
 
-TASKS = ("node", "edge", "link", "graph")
 _KINDS = {"accuracy": "class", "micro_f1": "multi-label", "rmse": "value"}
 
 
@@ -144,8 +143,8 @@ def load(
     >>> load("karate")
     karate: 34 nodes, 78 edges, 34 features; node classification (34 labelled, 2 classes)
     """
-    if task not in (None, *TASKS):
-        raise ValueError(f"unknown task {task!r}: choose from {', '.join(TASKS)}")
+    if task not in (None, *experiment.TASKS):
+        raise ValueError(f"unknown task {task!r}: choose from {', '.join(experiment.TASKS)}")
     found = open_data(data, **options)
     if not isinstance(found, io.Source):
         if label or label_type or weight or ignore:

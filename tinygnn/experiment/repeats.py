@@ -16,7 +16,7 @@ from tinygnn.experiment.defaults import default_settings
 from tinygnn.experiment.problem import Problem
 from tinygnn.experiment.runs import Run, one_run
 from tinygnn.experiment.settings import Settings
-from tinygnn.experiment.setups import num_folds
+from tinygnn.experiment.tasks import TASKS
 
 MAX_RUNS = 10_000
 
@@ -32,7 +32,7 @@ class Report:
     @property
     def best(self) -> Run:
         """The run with the best validation score."""
-        return max(self.runs, key=lambda run: run.merit)
+        return max(self.runs, key=lambda run: run.validation_key)
 
     def summary(self) -> dict[str, Any]:
         val, test = [run.val for run in self.runs], [run.test for run in self.runs]
@@ -92,9 +92,9 @@ def run(
     if task not in (None, problem.task):
         raise ValueError(f"this is a {problem.task} problem: give the task to experiment.load")
     settings = default_settings(problem, model, **changes)
-    settings.check(problem)
+    TASKS[problem.task].check(problem, settings)
     if runs is None:
-        runs = num_folds(problem, settings) or 1
+        runs = TASKS[problem.task].num_folds(problem, settings) or 1
     if not 1 <= runs <= MAX_RUNS:
         raise ValueError(f"runs must be from 1 to {MAX_RUNS}, not {runs}")
     if seed < 0 or jobs < 1:

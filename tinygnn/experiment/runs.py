@@ -13,7 +13,8 @@ from tinygnn.experiment.networks import build_optimizer, build_scheduler
 from tinygnn.experiment.predictor import Predictor, fingerprint
 from tinygnn.experiment.problem import Problem
 from tinygnn.experiment.settings import Settings
-from tinygnn.experiment.setups import Setup, set_up
+from tinygnn.experiment.setups import Setup
+from tinygnn.experiment.tasks import TASKS
 from tinygnn.randomness import seeded
 from tinygnn.splits import Split
 
@@ -48,10 +49,10 @@ class Run:
         return self.error is not None
 
     @property
-    def merit(self) -> tuple[float, float]:
+    def validation_key(self) -> tuple[float, float]:
         """More is better: the validation score, then its loss, unless that is small anyway."""
         loss = self.history.val_loss[self.history.best_epoch] if self.history.val_loss else 0
-        return -self.val if self.predictor.kind == "value" else self.val, -max(loss, 0.1)
+        return self.history.signed(self.val), -max(loss, 0.1)
 
 
 class _Candidate(NamedTuple):
@@ -61,9 +62,9 @@ class _Candidate(NamedTuple):
     setup: Setup
     test: Callable[[], train.Evaluation]
 
-    def merit(self) -> tuple[float, float]:
+    def validation_key(self) -> tuple[float, float]:
         """Ids tie a model to its graph, so beside features they must lead by a standard error."""
-        (score, tie_break), inputs = self.run.merit, self.setup.preparation
+        (score, tie_break), inputs = self.run.validation_key, self.setup.preparation
         if inputs.ids and inputs.width:
             error = 0.5 / math.sqrt(self.setup.num_val)  # of a share of that many items, at most
             score -= error * self.run.val if self.setup.problem.kind == "value" else error
@@ -89,7 +90,9 @@ def one_run(
     try:
         for spec in specs:
             with seeded(np.random.default_rng([seed, number])):  # so each has the same split
-                setup = set_up(problem, replace(settings, features=spec), seed, number)
+                setup = TASKS[problem.task].set_up(
+                    problem, replace(settings, features=spec), seed, number
+                )
                 train_into(candidates, setup, progress, poll)
     except (Exception, KeyboardInterrupt) as error:
         if not candidates:
@@ -105,7 +108,7 @@ def one_run(
 
 
 def _best(candidates: list[_Candidate]) -> _Candidate:
-    return max(candidates, key=_Candidate.merit)  # a tie goes to the first
+    return max(candidates, key=_Candidate.validation_key)  # a tie goes to the first
 
 
 def _feature_choices(problem: Problem, s: Settings) -> list[str | None]:
@@ -168,8 +171,8 @@ def _train_augmented(
         progress=progress,
     )
     for result in augment.trials(str(s.augment), trainer):
-        if result.merit > best:
-            best, predictor = result.merit, setup.predictor(result.model)
+        if result.signed_val > best:
+            best, predictor = result.signed_val, setup.predictor(result.model)
             if not result.inductive:
                 mark = fingerprint(setup.problem.graph)
                 predictor = replace(predictor, outputs=result.output, fingerprint=mark)

@@ -3,15 +3,6 @@
 import math
 from dataclasses import dataclass
 
-from tinygnn.experiment.problem import Problem
-
-_ONLY_FOR = {
-    "sampler": ("node",),
-    "augment": ("node",),
-    "folds": ("node", "graph"),
-    "inductive": ("node", "link", "graph"),
-}
-
 
 @dataclass(frozen=True)
 class Settings:
@@ -88,21 +79,3 @@ class Settings:
             raise ValueError(f"training, validation and test need 3 folds, not {self.folds}")
         if len(both := [n for n in ("sampler", "augment", "inductive") if getattr(self, n)]) > 1:
             raise ValueError(f"--{both[0]} and --{both[1]} do not combine")
-
-    def check(self, problem: Problem) -> None:
-        """Refuse a problem that cannot be learnt with these settings."""
-        task, label, labelled = problem.task, problem.label, problem.known.sum()
-        for name, tasks in _ONLY_FOR.items():
-            if getattr(self, name) and task not in tasks:
-                raise ValueError(f"--{name} is for {' or '.join(tasks)} tasks, not {task}")
-        if self.virtual_node and task != "graph" and problem.graph.num_graphs > 1:
-            raise ValueError("on a set of graphs, a virtual node is for the graph task")
-        if task == "link":
-            return
-        if label is None or labelled < 3:
-            raise ValueError(
-                f"training, validation and test need a label each, but {problem.name} has "
-                f"{labelled} labelled {task}s"
-            )
-        if problem.kind == "class" and len(label.classes) < 2:
-            raise ValueError(f"there is nothing to learn: every label is {label.classes[0]}")

@@ -20,6 +20,18 @@ def degree(graph: Graph) -> np.ndarray:
     return graph.in_degree.copy()
 
 
+def weighted_degree(graph: Graph) -> np.ndarray:
+    """(N,): the sum of the weights of the edges that reach each node."""
+    return np.bincount(graph.receivers, graph.edge_weight, graph.num_nodes)
+
+
+def one_hot(columns: np.ndarray, width: int) -> csr_array:
+    """(len(columns), width), sparse: row i has a 1 in `columns[i]`, or is empty if that is -1."""
+    is_known = columns >= 0
+    entries = np.ones(is_known.sum(), np.float32), columns[is_known], np.r_[0, is_known.cumsum()]
+    return csr_array(entries, shape=(len(columns), width))
+
+
 def one_hot_degree(graph: Graph, max_degree: int | None = None) -> np.ndarray:
     """(N, max_degree + 1). Higher degrees share the last column, so any graph fits that width.
 
@@ -49,5 +61,4 @@ def one_hot_id(graph: Graph, width: int | None = None) -> csr_array:
             f"there are one-hot ids for {width:,} nodes, but this graph has {largest:,}: "
             "ids do not carry over to new nodes, as structural features such as degree do"
         )
-    entries = np.ones(n, np.float32), np.arange(n) - graph.ptr[graph.batch], np.arange(n + 1)
-    return csr_array(entries, shape=(n, largest if width is None else width))
+    return one_hot(np.arange(n) - graph.ptr[graph.batch], largest if width is None else width)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from tinygnn.sparse.edges import stable_order
-from tinygnn.sparse.threads import BLOCK, in_parallel
+from tinygnn.sparse import BLOCK, in_parallel
+from tinygnn.sparse.indexing import stable_order
 
 MAX_WORK = 3e11  # searches times the edges that each of them walks: several minutes
 

@@ -13,9 +13,8 @@ from scipy.sparse import csr_array
 from tinygnn.features.adjacency import from_pairs, row_of_each_entry
 from tinygnn.features.triads import triangles
 from tinygnn.graph import Graph
-from tinygnn.sparse import for_blocks
-from tinygnn.sparse.edges import stable_order
-from tinygnn.sparse.threads import BLOCK
+from tinygnn.sparse import BLOCK, for_blocks
+from tinygnn.sparse.indexing import stable_order
 
 MAX_WORK = 4e9  # paths times their subsets: a few minutes
 MAX_HELD = 2**23  # paths or subsets in memory for one root

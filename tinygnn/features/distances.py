@@ -5,8 +5,7 @@ import numpy as np
 from tinygnn.features.adjacency import graph_size, inverse, row_of_each_entry, simple
 from tinygnn.features.components import Group, groups
 from tinygnn.graph import Graph
-from tinygnn.sparse import Edges
-from tinygnn.sparse.threads import BLOCK
+from tinygnn.sparse import BLOCK, Edges
 
 MAX_DISTANCES = 2**25  # in memory at once
 

@@ -10,8 +10,8 @@ from scipy.sparse import csr_array
 from tinygnn.features.adjacency import graph_size, inverse, is_symmetric, simple
 from tinygnn.features.components import Group, groups
 from tinygnn.graph import Graph
+from tinygnn.sparse import BLOCK
 from tinygnn.sparse.indexing import distinct
-from tinygnn.sparse.threads import BLOCK
 
 
 def betweenness(graph: Graph) -> np.ndarray:

@@ -6,7 +6,7 @@ from scipy.sparse import coo_array
 
 from tinygnn.features.adjacency import graph_sum, inverse, is_symmetric, listed
 from tinygnn.graph import Graph
-from tinygnn.sparse.threads import BLOCK, even_slices, in_parallel, serial_blas
+from tinygnn.sparse import BLOCK, even_slices, in_parallel, serial_blas
 
 TOLERANCE = 1e-10  # summed over the nodes of a graph
 

@@ -17,9 +17,10 @@ from tinygnn.features.distances import closeness
 from tinygnn.features.paths import betweenness
 from tinygnn.features.ranking import pagerank
 from tinygnn.features.spectral import eigenvector_centrality, laplacian_encoding
-from tinygnn.features.triads import clustering
+from tinygnn.features.triads import clustering, triangles
 from tinygnn.features.walks import closed_walks, random_walk_encoding
 from tinygnn.graph import Graph
+from tinygnn.transforms.scaling import Scaling
 
 MAX_DEGREE = 256  # the most that "onehot-degree" chooses by itself
 
@@ -29,10 +30,19 @@ class Feature(NamedTuple):
     size: Callable[[Graph], int] | None = None  # the number after the colon, if it is left out
     # Evens out a heavy tail, before the values are standardised. None: they are fine as they are.
     squash: Callable[[np.ndarray, Graph], np.ndarray] | None = None
+    uses_edges: bool = (
+        True  # then on the whole graph it tells of held-out edges: see `splits.audit`
+    )
+    costly: bool = False  # whether it takes about nodes x edges steps
+    title: str = ""  # its name in a message, if that is another
 
 
 def _log(values: np.ndarray, graph: Graph) -> np.ndarray:
     return np.log1p(values)
+
+
+def _signed_log(values: np.ndarray, graph: Graph) -> np.ndarray:
+    return np.arcsinh(values)
 
 
 def _log_share(values: np.ndarray, graph: Graph) -> np.ndarray:
@@ -50,17 +60,27 @@ def _same(values: np.ndarray, graph: Graph) -> np.ndarray:
 
 
 FEATURES = {
-    "constant": Feature(basic.constant),
-    "id": Feature(basic.one_hot_id, lambda graph: np.diff(graph.ptr).max(initial=0)),
+    "constant": Feature(basic.constant, uses_edges=False),
+    "id": Feature(
+        basic.one_hot_id, lambda graph: np.diff(graph.ptr).max(initial=0), uses_edges=False
+    ),
     "degree": Feature(basic.degree, squash=_log),
+    "out-degree": Feature(lambda g: g.out_degree, squash=_log),
+    "total-degree": Feature(
+        lambda g: g.in_degree + g.out_degree, squash=_log, title="total degree"
+    ),
+    "weighted-degree": Feature(basic.weighted_degree, squash=_signed_log, title="weighted degree"),
     "onehot-degree": Feature(
         basic.one_hot_degree, lambda graph: min(graph.in_degree.max(initial=0), MAX_DEGREE)
     ),
+    "pagerank": Feature(pagerank, squash=_log_share, title="PageRank"),
     "clustering": Feature(clustering, squash=_same),
-    "pagerank": Feature(pagerank, squash=_log_share),
-    "eigenvector": Feature(eigenvector_centrality, squash=_log_unit),
-    "closeness": Feature(closeness, squash=_same),
-    "betweenness": Feature(betweenness, squash=_log_share),
+    "triangles": Feature(triangles, squash=_log, title="triangle count"),
+    "eigenvector": Feature(
+        eigenvector_centrality, squash=_log_unit, costly=True, title="eigenvector centrality"
+    ),
+    "closeness": Feature(closeness, squash=_same, costly=True),
+    "betweenness": Feature(betweenness, squash=_log_share, costly=True),
     "cycles": Feature(cycle_counts, lambda graph: 6, _log),
     "walks": Feature(closed_walks, lambda graph: 6, _log),
     "random-walk": Feature(random_walk_encoding, lambda graph: 8, _same),
@@ -111,9 +131,8 @@ class Featurizer:
                 values = squash(_columns(graph, name, sizes), graph)[training]
                 if not len(values):
                     raise ValueError("scaling features needs at least one training node")
-                centre, spread = values.mean(axis=0), values.std(axis=0)
-                flat = spread < 1e-8  # or rounding would be blown up into a signal
-                centre, spread = np.where(flat, 0, centre), np.where(flat, 1, spread)
+                scaling = Scaling.fit(values, noise=1e-8)
+                centre, spread = scaling.mean, scaling.std
             mean.append(centre.tolist())
             std.append(spread.tolist())
         return cls(",".join(":".join(map(str, (name, *sizes))) for name, sizes in items), mean, std)

@@ -6,8 +6,7 @@ from scipy.sparse import csr_array
 from tinygnn.features.adjacency import counted, graph_sum, inverse, is_symmetric, scaled, weighted
 from tinygnn.features.components import Group, groups
 from tinygnn.graph import Graph
-from tinygnn.sparse import in_parallel
-from tinygnn.sparse.threads import serial_blas
+from tinygnn.sparse import in_parallel, serial_blas
 
 DENSE = 200  # nodes in a component, up to which finding all its eigenvectors is quickest
 MAX_WORK = 2.5e10  # numbers that an iteration may read before it gives up: half a minute

@@ -9,8 +9,7 @@ from scipy.sparse import csr_array
 from tinygnn.features.adjacency import inverse
 from tinygnn.graph import Graph
 from tinygnn.sparse import for_blocks
-from tinygnn.sparse.edges import stable_order
-from tinygnn.sparse.indexing import distinct
+from tinygnn.sparse.indexing import distinct, stable_order
 
 
 def triangles(graph: Graph) -> np.ndarray:

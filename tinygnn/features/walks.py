@@ -9,8 +9,7 @@ from scipy.sparse import csr_array, issparse
 from tinygnn.features.adjacency import counted, inverse, is_symmetric, scaled, weighted
 from tinygnn.features.components import Group, groups
 from tinygnn.graph import Graph
-from tinygnn.sparse import in_parallel
-from tinygnn.sparse.threads import BLOCK
+from tinygnn.sparse import BLOCK, in_parallel
 
 MAX_WORK = 2e12  # multiplications: several minutes
 SPARSE_COST = 30  # of a multiplication between sparse matrices, against one in a dense row

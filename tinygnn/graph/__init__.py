@@ -1,6 +1,7 @@
 """Graphs, batches of graphs, and conversion to and from NetworkX and SciPy."""
 
+from tinygnn.graph._checks import MAX_NODES, frozen
 from tinygnn.graph.batching import DataLoader, batch, unbatch
 from tinygnn.graph.core import Graph
 
-__all__ = ["DataLoader", "Graph", "batch", "unbatch"]
+__all__ = ["MAX_NODES", "DataLoader", "Graph", "batch", "frozen", "unbatch"]

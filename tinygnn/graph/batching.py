@@ -4,11 +4,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
 
+from tinygnn.graph._checks import frozen
 from tinygnn.graph.core import Graph
+from tinygnn.graph.fields import EDGE_FIELDS, FIELDS, NODE_FIELDS, join, rows
 from tinygnn.randomness import Seed, generator
-from tinygnn.sparse.edges import stable_order
+from tinygnn.sparse.indexing import stable_order
 
 
 def batch(graphs: Iterable[Graph]) -> Graph:
@@ -22,30 +23,38 @@ def batch(graphs: Iterable[Graph]) -> Graph:
     check_graphs(graphs)
     if not graphs:
         return Graph([], 0, ptr=[0])
-    if any(graph.edge_gate is not None for graph in graphs):
-        raise ValueError("set edge_gate on the batch, not on its graphs")
-    offsets = np.cumsum([0] + [graph.num_nodes for graph in graphs])
+    if len({graph.is_bipartite for graph in graphs}) > 1:
+        raise ValueError("some graphs of the batch are bipartite and some are not")
+    bipartite, num_edges = graphs[0].is_bipartite, [graph.num_edges for graph in graphs]
+    senders = receivers = _number_on([graph.ptr for graph in graphs])
+    if bipartite:
+        senders = _number_on([graph.sender_ptr for graph in graphs])
     edge_index = np.concatenate([graph.edge_index for graph in graphs], axis=1)
-    edge_index += offsets[:-1].repeat([graph.num_edges for graph in graphs])
-    ptr = offsets
-    if any(len(graph.ptr) != 2 for graph in graphs):  # some are batches themselves
-        ptr = np.concatenate([[0], *(g.ptr[1:] + at for g, at in zip(graphs, offsets))])
+    edge_index += np.array([senders[0], receivers[0]]).repeat(num_edges, axis=1)
 
-    weights = [graph.edge_weight for graph in graphs]
-    if any(weight is not None for weight in weights):
-        weights = [np.ones(g.num_edges, "f4") if w is None else w for g, w in zip(graphs, weights)]
-    with_edges = [graph for graph in graphs if graph.num_edges] or graphs[:1]
-    ids = [graph.node_ids for graph in graphs]
-    return Graph(
-        edge_index,
-        offsets[-1],
-        x=_join("x", [graph.x for graph in graphs]),
-        y=_join("y", _label_rows(graphs)),
-        edge_weight=_join("edge_weight", weights),
-        edge_attr=_join("edge_attr", [g.edge_attr for g in with_edges]),
-        node_ids=None if any(i is None for i in ids) else _join("node_ids", ids),
-        ptr=ptr,
+    fields = {name: _node_field(name, [vars(g)[name] for g in graphs]) for name in NODE_FIELDS}
+    fields |= {name: _edge_field(name, graphs) for name in EDGE_FIELDS}
+    if fields["edge_weight"] is not None:
+        frozen(fields["edge_weight"])
+    return Graph._unchecked(  # graphs that are valid apart are valid side by side
+        edge_index=frozen(edge_index),
+        num_senders=int(senders[1][-1]),
+        num_receivers=int(receivers[1][-1]),
+        is_bipartite=bipartite,
+        sender_ptr=senders[1],
+        ptr=receivers[1],
+        **fields,
+        **_labels(graphs),
     )
+
+
+def _number_on(ptrs: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+    """What is added to the node numbers of each part, and the `ptr` of them all."""
+    lengths, joined = np.array(list(map(len, ptrs))), np.concatenate(ptrs)
+    sizes = joined[lengths.cumsum() - 1]
+    offsets = sizes.cumsum() - sizes
+    ends = np.delete(joined + offsets.repeat(lengths), lengths.cumsum() - lengths)
+    return offsets, frozen(np.concatenate([[0], ends]))
 
 
 def check_graphs(graphs: list[Any]) -> None:
@@ -57,18 +66,41 @@ def check_graphs(graphs: list[Any]) -> None:
             )
 
 
-def _label_rows(graphs: list[Graph]) -> list[Any]:
-    """Each graph's labels as rows. One number, or a vector that is not per node, is one row."""
+def _node_field(name: str, parts: list[Any]) -> Any:
+    if name == "node_ids" and any(part is None for part in parts):
+        return None
+    if isinstance(parts[0], tuple) and all(parts):
+        return tuple(_node_field(name, list(side)) for side in zip(*parts))
+    return _joined(name, parts)
+
+
+def _edge_field(name: str, graphs: list[Graph]) -> Any:
+    parts, field = [vars(graph)[name] for graph in graphs], FIELDS[name]
+    if all(part is None for part in parts):
+        return None
+    if field.implied:
+        filled = (np.full(graph.num_edges, field.fill, np.float32) for graph in graphs)
+        return join([default if part is None else part for part, default in zip(parts, filled)])
+    return _joined(name, [part for part, g in zip(parts, graphs) if g.num_edges] or parts[:1])
+
+
+def _labels(graphs: list[Graph]) -> dict[str, Any]:
     labels = [graph.y for graph in graphs]
-    are_rows = all(
-        g.y is None or (g.y.ndim and len(g.y) in (g.num_nodes, g.num_graphs)) for g in graphs
-    )
-    if are_rows:
-        return labels
-    return [g.y if g.y is None or g.num_graphs != 1 else g.y[None] for g in graphs]
+    if any(y is None for y in labels):
+        return {"y": _joined("y", labels)}
+    # Where each graph has one node, the two levels are the same.
+    levels = {g.y_level for g in graphs if g.num_receivers != g.num_graphs} or {graphs[0].y_level}
+    if len(levels) > 1:
+        raise ValueError(
+            "y belongs to the nodes in some graphs of the batch, and to the graph in others: "
+            "say which it is with y_level='node' or y_level='graph'"
+        )
+    if (level := levels.pop()) == "graph":  # one number or one vector becomes a row
+        labels = [g.y if g.y.shape[:1] == (g.num_graphs,) else g.y[None] for g in graphs]
+    return {"y": _joined("y", [np.atleast_1d(y) for y in labels]), "y_level": level}
 
 
-def _join(name: str, parts: list[Any]) -> Any:
+def _joined(name: str, parts: list[Any]) -> Any:
     missing = [part is None for part in parts]
     if all(missing):
         return None
@@ -76,37 +108,33 @@ def _join(name: str, parts: list[Any]) -> Any:
         raise ValueError(f"some graphs of the batch have {name} and some do not")
     if len(shapes := {part.shape[1:] for part in parts}) > 1:
         raise ValueError(f"the rows of {name} differ in shape between graphs: {sorted(shapes)}")
-    if csr_array in map(type, parts):
-        return vstack([csr_array(part) for part in parts], format="csr")
-    return np.concatenate(parts)
+    return join(parts)
 
 
 def unbatch(graph: Graph) -> list[Graph]:
-    """The graphs of a batch. Labels with one row for each graph count as graph labels."""
-    owner = graph.batch[graph.senders]
-    if (owner != graph.batch[graph.receivers]).any():
-        raise ValueError("cannot take this batch apart: an edge joins two of its graphs")
+    """The graphs of a batch."""
+    owner = graph.batch[graph.receivers]
     ends = np.cumsum(np.bincount(owner, minlength=graph.num_graphs))
-    labels = graph.y
-    per_graph = labels is not None and labels.shape[:1] == (graph.num_graphs,)
-
-    def rows(values: Any, which: Any) -> Any:
-        return None if values is None else values[which]
 
     def part(i: int, edges: np.ndarray) -> Graph:
-        nodes = slice(graph.ptr[i], graph.ptr[i + 1])
-        if per_graph:
-            y = labels[i] if labels.ndim == 1 else labels[i : i + 1]
-        else:
-            y = labels if graph.num_graphs == 1 else rows(labels, nodes)
+        sides = [slice(*ptr[i : i + 2].tolist()) for ptr in (graph.sender_ptr, graph.ptr)]
+        senders, receivers = (side.stop - side.start for side in sides)
+        fields = graph.edge_fields(edges)
+        for name in NODE_FIELDS:
+            value = getattr(graph, name)
+            is_pair = isinstance(value, tuple)
+            fields[name] = tuple(map(rows, value, sides)) if is_pair else rows(value, sides[1])
+        y = graph.y
+        if graph.y_level == "node":
+            y = y[sides[1]]
+        elif y is not None and y.shape[:1] == (graph.num_graphs,):
+            y = y[i] if y.ndim == 1 else y[i : i + 1]
         return Graph(
-            graph.edge_index[:, edges] - nodes.start,
-            nodes.stop - nodes.start,
-            rows(graph.x, nodes),
-            y,
-            rows(graph.edge_weight, edges),
-            rows(graph.edge_attr, edges),
-            node_ids=rows(graph.node_ids, nodes),
+            graph.edge_index[:, edges] - [[side.start] for side in sides],
+            (senders, receivers) if graph.is_bipartite else receivers,
+            y=y,
+            y_level=graph.y_level,
+            **fields,
         )
 
     return [part(i, edges) for i, edges in enumerate(np.split(stable_order(owner), ends)[:-1])]

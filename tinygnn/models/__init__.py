@@ -7,7 +7,7 @@ graphs, and `links` for pairs of nodes.
 from tinygnn.models.diffpool import DiffPool
 from tinygnn.models.gnn import GNN
 from tinygnn.models.graphs import GraphClassifier, Siamese
-from tinygnn.models.layers import LAYERS
+from tinygnn.models.layers import LAYERS, LayerOptions, LayerSpec, layer_names, layer_spec
 from tinygnn.models.links import GAE, VGAE, EdgePredictor
 
 __all__ = [
@@ -18,5 +18,9 @@ __all__ = [
     "DiffPool",
     "EdgePredictor",
     "GraphClassifier",
+    "LayerOptions",
+    "LayerSpec",
     "Siamese",
+    "layer_names",
+    "layer_spec",
 ]

@@ -67,6 +67,7 @@ class DiffPool(nn.Module):
         """Each level's readout, each pooling's scores (softmax them for S), and their losses."""
         if x is None:
             raise ValueError("the graph has no node features x: see tinygnn.features for some")
+        check_pooled_size(graph.num_graphs, self.assign[0].out_channels, graph.num_nodes)
         x, penalty = self.scale(x), Tensor(0.0)
         z = self.embed[0](x, graph)
         vectors, scores = [nn.readout(z, graph, self.readout)], []

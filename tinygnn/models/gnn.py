@@ -3,11 +3,10 @@
 from tinygnn import nn
 from tinygnn.autograd import Tensor, TensorLike
 from tinygnn.graph import Graph
-from tinygnn.models.layers import LAYERS, LayerOptions
+from tinygnn.models.layers import LayerOptions, layer_spec
 from tinygnn.nn import functional as F
 from tinygnn.nn.basic import ACTIVATIONS, NORMS, choose
 from tinygnn.randomness import Seed, seeded
-from tinygnn.transforms.parts import Block, first_rows
 
 
 class GNN(nn.Module):
@@ -60,7 +59,8 @@ class GNN(nn.Module):
         if head_layers < 0 or (head_layers and out_channels is None):
             raise ValueError("head_layers must be 0, or positive and given with out_channels")
         self.skip, self.dropout, self.input_dropout = skip, dropout, input_dropout
-        make_layer = choose("layer", layer, LAYERS)
+        make_layer = layer_spec(layer)
+        self.takes_blocks = make_layer.bipartite
         hidden = LayerOptions(False, hidden_channels, norm, heads, attention_dropout, edge_dim)
         last = hidden._replace(gives_logits=True, heads=output_heads)
         has_head = out_channels is not None and bool(jk or head_layers)
@@ -118,23 +118,26 @@ class GNN(nn.Module):
         With `count`, only the first nodes get a row. In a sample the others have lost their edges,
         so they must not reach the statistics of a batch norm.
         """
-        layer, is_hidden = self.layers[i], i < len(self.acts)
+        layer, is_hidden, own = self.layers[i], i < len(self.acts), h
         if count is None:
             new = layer(h, graph)
-        elif type(layer) in (nn.SAGEConv, nn.GINConv, nn.GINEConv):  # these can skip the others
-            new = layer(h, Block(graph, count))
         else:
-            new = layer(h, graph)[:count]
+            own = h[:count]
+            new = (
+                layer((h, own), graph.block(count))
+                if self.takes_blocks
+                else layer(h, graph)[:count]
+            )
         if is_hidden:
             new = F.dropout(self.acts[i](self.norms[i](new)), self.dropout, self.training)
         if self.skip is None:
             return new
-        old = self.shortcuts[i](first_rows(h, len(new)))
+        old = self.shortcuts[i](own)
         return F.cat([new, old], dim=1) if self.skip == "cat" and is_hidden else new + old
 
     def finish(self, states: list[Tensor]) -> Tensor:
         """The output, from the layers' outputs. Each row is computed on its own."""
         h = states[-1]
         if self.jump is not None:
-            h = self.jump([first_rows(state, len(h)) for state in states])
+            h = self.jump([state if len(state) == len(h) else state[: len(h)] for state in states])
         return h if self.head is None else self.head(h)

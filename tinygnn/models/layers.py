@@ -1,11 +1,12 @@
-"""The layers that a `GNN` can stack, by name.
+"""The one table of layers: what `GNN`, `--model`, the theory lab, the checker and `interop` know.
 
-Each entry of `LAYERS` is a function (inputs, outputs, options) -> layer. To add your own:
+To add your own, give a function (inputs, outputs, options) -> layer, or a whole `LayerSpec`:
 
     LAYERS["mine"] = lambda inputs, outputs, options: MyConv(inputs, outputs)
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tinygnn import nn
@@ -16,10 +17,42 @@ class LayerOptions(NamedTuple):
 
     gives_logits: bool  # whether it is the last layer, with nothing after it
     hidden_channels: int
-    norm: str | None
-    heads: int
-    attention_dropout: float
-    edge_dim: int | None
+    norm: str | None = None
+    heads: int = 1
+    attention_dropout: float = 0.0
+    edge_dim: int | None = None
+    inner_act: str = "relu"  # of an MLP inside the layer
+
+
+Constructor = Callable[[int, int, LayerOptions], nn.Module]
+
+
+@dataclass(frozen=True)
+class LayerSpec:
+    build: Constructor
+    aliases: tuple[str, ...] = ()
+    edge_features: str = "optional"  # whether it reads `edge_attr`: "no", "optional" or "needed"
+    bipartite: bool = False  # whether it takes x as a pair, and so runs on a sampled block
+    module: type | None = None  # its class,
+    pyg_keys: Mapping[str, str] = field(default_factory=dict)  # and PyG's names for its attributes
+
+    def __call__(self, inputs: int, outputs: int, options: LayerOptions) -> nn.Module:
+        return self.build(inputs, outputs, options)
+
+
+def _gcn(normalize: bool | str, *aliases: str) -> LayerSpec:
+    def build(inputs: int, outputs: int, options: LayerOptions) -> nn.Module:
+        return nn.GCNConv(inputs, outputs, normalize=normalize)
+
+    return LayerSpec(build, aliases, "no", True, nn.GCNConv, {"weight": "lin.weight"})
+
+
+def _sage(aggr: str, *aliases: str) -> LayerSpec:
+    def build(inputs: int, outputs: int, options: LayerOptions) -> nn.Module:
+        return nn.SAGEConv(inputs, outputs, aggr)
+
+    keys = {"neighbours": "lin_l", "root": "lin_r", "pool": "lin", "lstm": "aggr_module.lstm"}
+    return LayerSpec(build, aliases, "no", True, nn.SAGEConv, keys)
 
 
 def _gat(inputs: int, outputs: int, options: LayerOptions) -> nn.Module:
@@ -33,8 +66,27 @@ def _gat(inputs: int, outputs: int, options: LayerOptions) -> nn.Module:
     )
 
 
+_GAT_KEYS = {
+    "weight": "lin.weight",
+    "receiver_weight": "lin_dst.weight",
+    "sender_attention": "att_src",
+    "receiver_attention": "att_dst",
+    "edge_attention": "att_edge",
+    "edge_map": "lin_edge.weight",
+    "residual": "res.weight",
+}
+
+
 def _mlp(inputs: int, outputs: int, options: LayerOptions) -> nn.Module:
-    return nn.MLP([inputs, options.hidden_channels, outputs], norm=options.norm)
+    sizes = [inputs, options.hidden_channels, outputs]
+    return nn.MLP(sizes, act=options.inner_act, norm=options.norm)
+
+
+def _gin(train_eps: bool) -> LayerSpec:
+    def build(inputs: int, outputs: int, options: LayerOptions) -> nn.Module:
+        return nn.GINConv(_mlp(inputs, outputs, options), train_eps=train_eps)
+
+    return LayerSpec(build, (), "no", True, nn.GINConv)
 
 
 def _gine(inputs: int, outputs: int, options: LayerOptions) -> nn.Module:
@@ -43,11 +95,31 @@ def _gine(inputs: int, outputs: int, options: LayerOptions) -> nn.Module:
     return nn.GINEConv(_mlp(inputs, outputs, options), edge_dim=options.edge_dim)
 
 
-LAYERS: dict[str, Callable[[int, int, LayerOptions], nn.Module]] = {
-    "gcn": lambda inputs, outputs, options: nn.GCNConv(inputs, outputs),
-    "sage": lambda inputs, outputs, options: nn.SAGEConv(inputs, outputs),
-    "sage-max": lambda inputs, outputs, options: nn.SAGEConv(inputs, outputs, "max"),
-    "gat": _gat,
-    "gin": lambda inputs, outputs, options: nn.GINConv(_mlp(inputs, outputs, options)),
-    "gine": _gine,
+LAYERS: dict[str, Constructor] = {
+    "gcn": _gcn(True),
+    "gcn-mean": _gcn("mean", "mean"),
+    "sage": _sage("mean", "sage-mean"),
+    "sage-max": _sage("max"),
+    "gat": LayerSpec(_gat, (), "optional", True, nn.GATConv, _GAT_KEYS),
+    "gin-0": _gin(train_eps=False),
+    "gin": _gin(train_eps=True),
+    "gine": LayerSpec(_gine, (), "needed", True, nn.GINEConv),
 }
+
+
+def layer_names() -> dict[str, str]:
+    """Every name and alias, with the key in `LAYERS` that it stands for.
+
+    >>> layer_names()["sage-mean"]
+    'sage'
+    """
+    aliases = {a: name for name, row in LAYERS.items() for a in getattr(row, "aliases", ())}
+    return aliases | {name: name for name in LAYERS}
+
+
+def layer_spec(name: str) -> LayerSpec:
+    """The row of a layer, by its name or an alias."""
+    if name not in (names := layer_names()):
+        raise ValueError(f"unknown layer {name!r}: choose from {', '.join(LAYERS)}")
+    row = LAYERS[names[name]]
+    return row if isinstance(row, LayerSpec) else LayerSpec(row)

@@ -16,6 +16,7 @@ from tinygnn.nn.basic import (
     Sigmoid,
     Tanh,
 )
+from tinygnn.nn.containers import ModuleDict, ModuleList, Sequential
 from tinygnn.nn.gat import GATConv
 from tinygnn.nn.gcn import GCNConv
 from tinygnn.nn.gin import GINConv
@@ -29,12 +30,13 @@ from tinygnn.nn.message_passing import (
     aggregate,
     edge_dot,
     edge_softmax,
+    pair,
     propagate,
     readout,
     source,
     target,
 )
-from tinygnn.nn.module import Module, ModuleDict, ModuleList, Parameter, Sequential
+from tinygnn.nn.module import Module, Parameter
 from tinygnn.nn.pooling import cluster_pool, diff_pool
 from tinygnn.nn.sage import SAGEConv
 
@@ -82,6 +84,7 @@ __all__ = [
     "edge_dot",
     "edge_softmax",
     "functional",
+    "pair",
     "propagate",
     "readout",
     "source",

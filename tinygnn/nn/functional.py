@@ -12,14 +12,13 @@ from tinygnn.autograd.activations import (
     softplus,
     tanh,
 )
-from tinygnn.autograd.losses import (
+from tinygnn.autograd.entry_losses import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
-    cross_entropy,
     l1_loss,
     mse_loss,
-    nll_loss,
 )
+from tinygnn.autograd.losses import cross_entropy, nll_loss
 from tinygnn.autograd.normalization import batch_norm, layer_norm, normalize
 from tinygnn.autograd.ops import exp, linear, log, where
 from tinygnn.autograd.shapes import cat, split, stack

@@ -1,21 +1,15 @@
-"""Graph attention (Velickovic et al. 2018)."""
+"""Graph attention (Velickovic et al. 2018), https://arxiv.org/abs/1710.10903."""
 
 import numpy as np
 
 from tinygnn.autograd import Tensor, TensorLike
+from tinygnn.autograd._heads import dot
 from tinygnn.graph import Graph
 from tinygnn.nn import functional as F
-from tinygnn.nn.message_passing import (
-    aggregate,
-    check_graph,
-    edge_softmax,
-    propagate,
-    source,
-    target,
-)
+from tinygnn.nn._inputs import edge_features, graph_layer, sizes
+from tinygnn.nn.message_passing import aggregate, edge_softmax, pair, propagate, source, target
 from tinygnn.nn.module import Module, glorot, zeros
 from tinygnn.randomness import Seed, generator
-from tinygnn.transforms.loops import with_one_loop_each
 
 
 class GATConv(Module):
@@ -29,6 +23,9 @@ class GATConv(Module):
     `fill_value`: a number, or a reduction of the node's other edges. `residual` adds a linear map
     of h[v]. Edge weights are not used.
 
+    With a pair as `in_channels`, the receivers of a bipartite graph have a matrix of their own. As
+    in PyG, a loop there joins sender i to receiver i: turn loops off if the sides are unrelated.
+
     >>> layer = GATConv(1, 1)
     >>> layer.weight.data[:], layer.sender_attention.data[:] = 1, 0  # every sender scores alike
     >>> layer([[1], [2], [3]], Graph([[0, 1], [2, 2]]))[:, 0]  # (1 + 2 + 3) / 3
@@ -37,7 +34,7 @@ class GATConv(Module):
 
     def __init__(
         self,
-        in_channels: int,
+        in_channels: int | tuple[int, int],
         out_channels: int,
         heads: int = 1,
         concat: bool = True,
@@ -55,61 +52,57 @@ class GATConv(Module):
         self.concat, self.negative_slope, self.dropout = concat, negative_slope, dropout
         self.add_self_loops, self.edge_dim, self.fill_value = add_self_loops, edge_dim, fill_value
         rng, width = generator(rng), heads * out_channels if concat else out_channels
-        self.weight = glorot(heads * out_channels, in_channels, rng)
+        sent, own = sizes(in_channels)
+        self.weight = glorot(heads * out_channels, sent, rng)
+        is_pair = isinstance(in_channels, tuple | list)
+        self.receiver_weight = glorot(heads * out_channels, own, rng) if is_pair else None
         self.sender_attention = glorot(heads, out_channels, rng)
         self.receiver_attention = glorot(heads, out_channels, rng)
         if edge_dim is not None:
             self.edge_map = glorot(heads * out_channels, edge_dim, rng)
             self.edge_attention = glorot(heads, out_channels, rng)
-        self.residual = glorot(width, in_channels, rng) if residual else None
+        self.residual = glorot(width, own, rng) if residual else None
         self.bias = zeros(width) if bias else None
 
+    @graph_layer
     def forward(self, x: TensorLike, graph: Graph) -> Tensor:
-        """x (N, in_channels) -> (N, heads * out_channels), or (N, out_channels) if not `concat`."""
-        check_graph(graph)
-        looped = with_one_loop_each(graph)[0] if self.add_self_loops else graph
-        z = F.linear(x, self.weight)
-        sender_score = dot_by_head(z, self.sender_attention)  # (N, heads)
-        receiver_score = dot_by_head(z, self.receiver_attention)
-        score = source(looped, sender_score) + target(looped, receiver_score)  # (E, heads)
+        """x (N, in_channels) or a pair -> (N, heads * out_channels), or (N, out_channels)."""
+        sent, own = pair(graph, x)
+        looped = graph.with_loops()[0] if self.add_self_loops else graph
+        z = self._heads(sent, self.weight)  # (N, heads, out_channels)
+        score = source(looped, dot(z, self.sender_attention))  # (E, heads)
+        if own is not None:
+            weight = self.weight if self.receiver_weight is None else self.receiver_weight
+            own_z = z if own is sent and weight is self.weight else self._heads(own, weight)
+            score = score + target(looped, dot(own_z, self.receiver_attention))
         if self.edge_dim is not None:
-            edge_z = F.linear(self._edge_features(graph), self.edge_map)
-            score = score + dot_by_head(edge_z, self.edge_attention).astype(z.dtype)
+            edge_z = self._heads(self._edge_features(graph), self.edge_map)
+            score = score + dot(edge_z, self.edge_attention).astype(z.dtype)
         score = F.leaky_relu(score, self.negative_slope)
         attention = F.dropout(edge_softmax(looped, score), self.dropout, self.training)
 
-        h = propagate(looped, z.reshape(len(z), self.heads, self.out_channels), attention)
-        h = h.reshape(z.shape) if self.concat or self.heads == 1 else h.mean(dim=1)
-        if self.residual is not None:
-            h = h + F.linear(x, self.residual)
+        h = propagate(looped, z, attention)
+        joined = self.concat or self.heads == 1
+        h = h.reshape(len(h), self.heads * self.out_channels) if joined else h.mean(dim=1)
+        if self.residual is not None and own is not None:
+            h = h + F.linear(own, self.residual)
         return h if self.bias is None else h + self.bias
 
-    def _edge_features(self, graph: Graph) -> TensorLike:
-        if graph.edge_attr is None:
-            raise ValueError("this GATConv has an edge_dim, but the graph has no edge_attr")
-        others = (
-            graph.select_edges(graph.senders != graph.receivers) if self.add_self_loops else graph
-        )
-        features = Tensor(others.edge_attr)
-        features = features.unsqueeze(1) if features.ndim == 1 else features
+    def _heads(self, x: TensorLike, weight: Tensor) -> Tensor:
+        z = F.linear(x, weight)
+        return z.reshape(len(z), self.heads, self.out_channels)
+
+    def _edge_features(self, graph: Graph) -> Tensor:
+        """A row for each edge of the looped graph: the other edges' own, and then the loops'."""
         if not self.add_self_loops:
-            return features
+            return edge_features(graph, "GATConv")
+        others, loops = graph.select_edges(graph.senders != graph.receivers), len(graph.loops())
+        features = edge_features(others, "GATConv")
         if isinstance(self.fill_value, str):
-            return F.cat([features, aggregate(others, features, self.fill_value)])
-        shape = graph.num_nodes, features.shape[1]
-        return F.cat([features, np.full(shape, self.fill_value, features.dtype)])
+            return F.cat([features, aggregate(others, features, self.fill_value)[:loops]])
+        return F.cat(
+            [features, np.full((loops, features.shape[1]), self.fill_value, features.dtype)]
+        )
 
     def extra_repr(self) -> str:
         return f"{self.in_channels}, {self.out_channels}, heads={self.heads}"
-
-
-def dot_by_head(z: Tensor, vectors: Tensor) -> Tensor:
-    """out[n, h] = vectors[h] . (head h's columns of z[n]). (N, heads * C), (heads, C) -> (N, heads)
-
-    As one product with a block-diagonal matrix, this is several times faster than many short sums.
-
-    >>> dot_by_head(Tensor([[1, 2, 3, 4]]), Tensor([[1, 1], [0, 10]]))
-    Tensor([[ 3., 40.]])
-    """
-    heads = len(vectors)
-    return F.linear(z, (vectors * np.eye(heads, dtype=bool)[:, :, None]).reshape(heads, -1))

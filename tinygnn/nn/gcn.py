@@ -1,4 +1,4 @@
-"""The graph convolution of Kipf and Welling (2017)."""
+"""The graph convolution of Kipf and Welling (2017), https://arxiv.org/abs/1609.02907."""
 
 from typing import Any
 
@@ -6,13 +6,12 @@ import numpy as np
 
 from tinygnn.autograd import Tensor, TensorLike, as_tensor
 from tinygnn.graph import Graph
-from tinygnn.graph.core import frozen
 from tinygnn.nn import functional as F
-from tinygnn.nn.message_passing import aggregate, check_graph, propagate, source, target
+from tinygnn.nn._gcn import inverse, kept_with_graph, weights
+from tinygnn.nn._inputs import graph_layer, sender_side
+from tinygnn.nn.message_passing import aggregate, propagate, source, target
 from tinygnn.nn.module import Module, glorot, zeros
 from tinygnn.randomness import Seed
-from tinygnn.transforms.loops import with_one_loop_each
-from tinygnn.transforms.parts import Part
 
 
 class GCNConv(Module):
@@ -50,11 +49,11 @@ class GCNConv(Module):
         self.weight = glorot(out_channels, in_channels, rng)
         self.bias = zeros(out_channels) if bias else None
 
+    @graph_layer
     def forward(self, x: TensorLike, graph: Graph, edge_weight: TensorLike = None) -> Tensor:
         """x (N, in_channels) -> (N, out_channels). `edge_weight` overrides the graph's own."""
-        check_graph(graph)
         # The sum and the matrix commute, so the sum runs on whichever side is narrower.
-        widens = self.in_channels < self.out_channels
+        x, widens = sender_side(x), self.in_channels < self.out_channels
         h = as_tensor(x, self.weight) if widens else F.linear(x, self.weight)
         looped, a = gcn_norm(graph, edge_weight, self.loop_weight, self.normalize, h.dtype)
         h = propagate(looped, h, a)
@@ -66,48 +65,28 @@ class GCNConv(Module):
         return f"{self.in_channels}, {self.out_channels}"
 
 
+@kept_with_graph
 def gcn_norm(
     graph: Graph,
     edge_weight: TensorLike = None,
     loop_weight: float | None = 1.0,
     normalize: bool | str = True,
     dtype: Any = np.float32,
+    degree: Any = None,
 ) -> tuple[Graph, Tensor]:
     """The graph with its loops, and GCN's coefficient a for each of its edges.
 
     >>> gcn_norm(Graph.from_edges([(0, 1), (1, 2)]))[1]  # 1 / sqrt(2 * 3), then the loops
     Tensor([0.4082, 0.4082, 0.4082, 0.4082, 0.5   , 0.3333, 0.5   ])
     """
-    looped, origin = (graph, None) if loop_weight is None else with_one_loop_each(graph)
-
-    def coefficients(given: TensorLike) -> Tensor:
-        w = as_tensor(np.ones(graph.num_edges, dtype) if given is None else given).astype(dtype)
-        if w.shape != (graph.num_edges,):
-            raise ValueError(f"edge_weight must have shape ({graph.num_edges},), not {w.shape}")
-        if origin is not None:
-            w = F.cat([w, np.array([loop_weight], dtype)])[origin]  # origin E is a new loop
-        if not normalize:
-            return w
-        if isinstance(graph, Part):  # a sample of a graph cuts its degrees short
-            if edge_weight is not None:
-                raise ValueError(
-                    "on a sample, GCN normalises by the degrees in the whole graph, which a passed "
-                    "edge_weight does not give: set the weights on the whole graph before sampling"
-                )
-            degree = Tensor(graph.degree_in_whole(loop_weight).astype(dtype))
-        else:
-            degree = aggregate(looped, w)
-        if (negative := np.flatnonzero(degree < 0)).size:
-            raise ValueError(
-                f"the weights into node {negative[0]} sum to {degree.data[negative[0]]:g}, and GCN "
-                "cannot normalise by a negative degree: use weights >= 0, or normalize=False"
-            )
-        power = -1 if normalize == "mean" else -0.5
-        scale = F.where(degree > 0, degree, 1) ** power * (degree > 0)  # 0 if it has no edges
-        a = w * target(looped, scale)
-        return a if normalize == "mean" else a * source(looped, scale)
-
-    if edge_weight is not None or graph.edge_gate is not None:  # these change from step to step
-        return looped, coefficients(graph.edge_weight if edge_weight is None else edge_weight)
-    key = "gcn", loop_weight, normalize, np.dtype(dtype)
-    return looped, Tensor(graph.cached(key, lambda: frozen(coefficients(graph.edge_weight).data)))
+    w = weights(graph, edge_weight, dtype)
+    if loop_weight is not None:  # A + I
+        graph, origin = graph.with_loops()
+        w = F.cat([w, np.array([loop_weight], dtype)])[origin]
+    if not normalize:
+        return graph, w
+    degree = aggregate(graph, w) if degree is None else degree
+    if normalize == "mean":
+        return graph, w * target(graph, inverse(degree))  # D^-1 A
+    scale = inverse(degree, power=0.5)
+    return graph, source(graph, scale) * w * target(graph, scale)  # D^-1/2 A D^-1/2

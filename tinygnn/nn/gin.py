@@ -1,14 +1,14 @@
-"""The graph isomorphism network (Xu, Hu, Leskovec and Jegelka 2019)."""
+"""The graph isomorphism network (Xu et al. 2019), https://arxiv.org/abs/1810.00826."""
 
 from collections.abc import Callable
 
 import numpy as np
 
-from tinygnn.autograd import Tensor, TensorLike, as_tensor
+from tinygnn.autograd import Tensor, TensorLike
 from tinygnn.graph import Graph
-from tinygnn.nn.message_passing import check_graph, propagate
+from tinygnn.nn._inputs import graph_layer, tensors
+from tinygnn.nn.message_passing import pair, propagate
 from tinygnn.nn.module import Module, Parameter
-from tinygnn.transforms.parts import first_rows
 
 
 class GINConv(Module):
@@ -31,11 +31,12 @@ class GINConv(Module):
         else:
             self.register_buffer("eps", self.eps)
 
+    @graph_layer
     def forward(self, x: TensorLike, graph: Graph) -> Tensor:
-        """x (N, features) -> whatever `nn` makes of such rows."""
-        check_graph(graph)
-        x = as_tensor(x)
+        """x (N, features), or a pair of one width -> whatever `nn` makes of such rows."""
+        sent, own = pair(graph, tensors(graph, x))
+        h = propagate(graph, sent)
+        if own is None:
+            return self.nn(h)
         is_zero = isinstance(self.eps, np.ndarray) and not self.eps.any()  # saves a pass over x
-        own = x if is_zero else x * (1 + self.eps)
-        heard = propagate(graph, x)  # a row for every node; in a sample, for the first few
-        return self.nn(first_rows(own, len(heard)) + heard)
+        return self.nn((own if is_zero else own * (1 + self.eps)) + h)

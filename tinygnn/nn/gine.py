@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from tinygnn.autograd import Tensor, as_tensor
+from tinygnn.autograd import Tensor
 from tinygnn.graph import Graph
 from tinygnn.nn import functional as F
+from tinygnn.nn._inputs import edge_features
 from tinygnn.nn.basic import Linear
 from tinygnn.nn.message_passing import MessagePassing, source
 from tinygnn.nn.module import Parameter
 from tinygnn.randomness import Seed
-from tinygnn.transforms.parts import first_rows
 
 
 class GINEConv(MessagePassing):
@@ -38,16 +38,16 @@ class GINEConv(MessagePassing):
         self.lin = None if edge_dim is None else Linear(edge_dim, linears[0].in_features, rng=rng)
 
     def message(self, x: Tensor, graph: Graph) -> Tensor:
-        sent, attr = source(graph, x), graph.edge_attr
+        sent = source(graph, x)
         if not graph.num_edges:
             return sent
-        if attr is None:
-            raise ValueError("GINEConv needs edge features: set graph.edge_attr, or use GINConv")
-        attr = attr[:, None] if attr.ndim < x.ndim else attr
-        edges = as_tensor(attr if self.lin is None else self.lin(attr)).astype(x.dtype)
-        if edges.shape != sent.shape:
-            raise ValueError(f"edge_attr {edges.shape} is not as wide as x {x.shape}: set edge_dim")
-        return F.relu(sent + edges)
+        edges = edge_features(graph, "GINEConv")
+        edges = (edges if self.lin is None else self.lin(edges)).astype(sent.dtype)
+        if edges.numel() != sent.numel():
+            raise ValueError(
+                f"edge_attr {edges.shape} is not as wide as x {sent.shape}: set edge_dim"
+            )
+        return F.relu(sent + edges.reshape(sent.shape))
 
     def update(self, aggregated: Tensor, x: Tensor) -> Tensor:
-        return self.nn(first_rows(x, len(aggregated)) * (1 + self.eps) + aggregated)
+        return self.nn(aggregated if x is None else x * (1 + self.eps) + aggregated)

@@ -16,7 +16,7 @@ from tinygnn.randomness import Seed, generator
 
 
 def _as_graph(pairs: ArrayLike, num_nodes: int) -> Graph:
-    """The pairs as edges, so that the words of message passing can fetch their two ends."""
+    """The pairs as edges, so that the message-passing functions can fetch their two ends."""
     pairs = np.asarray(pairs)
     if pairs.size and pairs.shape[:-1] != (2,):
         raise ValueError(f"pairs must have shape (2, k), with a pair in each column: {pairs.shape}")

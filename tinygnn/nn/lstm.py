@@ -9,7 +9,10 @@ from tinygnn.randomness import Seed, generator
 
 
 class LSTMCell(Module):
-    """One step, for each row of x: c' = forget c + admit candidate, and h' = emit tanh(c')."""
+    """One step, for each row of x: c' = f c + i tanh(g), and h' = o tanh(c').
+
+    i, f and o are the input, forget and output gates. They and g are linear in x and h.
+    """
 
     def __init__(self, input_size: int, hidden_size: int, *, rng: Seed = None) -> None:
         self.input_size, self.hidden_size = input_size, hidden_size
@@ -29,11 +32,11 @@ class LSTMCell(Module):
         z, size = F.linear(x, self.weight_ih, self.bias_ih + self.bias_hh), self.hidden_size
         if state is not None:
             z = z + F.linear(state[0], self.weight_hh)
-        admit, forget, candidate, emit = (z[:, i * size : (i + 1) * size] for i in range(4))
-        c = F.sigmoid(admit) * F.tanh(candidate)
+        i, f, g, o = (z[:, k * size : (k + 1) * size] for k in range(4))
+        c = F.sigmoid(i) * F.tanh(g)
         if state is not None:
-            c = c + F.sigmoid(forget) * state[1]
-        return F.sigmoid(emit) * F.tanh(c), c
+            c = c + F.sigmoid(f) * state[1]
+        return F.sigmoid(o) * F.tanh(c), c
 
     def extra_repr(self) -> str:
         return f"{self.input_size}, {self.hidden_size}"

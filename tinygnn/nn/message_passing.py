@@ -1,15 +1,23 @@
-"""The few words in which every layer states its equation.
+"""The few functions in which every layer states its equation.
 
-Edge e runs from sender u to receiver v. A graph has N nodes and E edges. None of the words reads
-`graph.edge_weight`: a layer that wants it passes it as `weight`. All of them count an edge
-`graph.edge_gate` times, if the graph has gates.
+Edge e runs from sender u to receiver v. A graph has N nodes and E edges. No function here reads
+`graph.edge_weight`: a layer that wants it passes it as `weight`.
 """
 
-from tinygnn.autograd import Tensor, TensorLike, as_tensor, edge_ops
-from tinygnn.autograd.tape import announce
+from typing import Any
+
+from tinygnn.autograd import Tensor, TensorLike, edge_ops
+from tinygnn.autograd._hooks import traceable
 from tinygnn.graph import Graph
+from tinygnn.nn import _inputs, gates
+from tinygnn.nn._inputs import edge_rows, edge_weights, graph_layer, receiver_rows, sender_rows
 from tinygnn.nn.module import Module
-from tinygnn.nn.reductions import as_rows, gated_softmax, reduce_along
+from tinygnn.sparse import Edges
+
+
+def pair(graph: Graph, x: Any) -> tuple[Any, Any]:
+    """(the senders' rows, the receivers' rows): x twice, unless x is such a pair already."""
+    return _inputs.both_sides(graph, x)
 
 
 def source(graph: Graph, x: TensorLike) -> Tensor:
@@ -18,86 +26,61 @@ def source(graph: Graph, x: TensorLike) -> Tensor:
     >>> source(Graph([[0, 0], [1, 2]]), [5, 7, 9])
     Tensor([5., 5.])
     """
-    x = _per_node(graph, x)
+    x = sender_rows(graph, x)
     return edge_ops.gather(graph.edges.reversed, x)
 
 
 def target(graph: Graph, x: TensorLike) -> Tensor:
-    """out[e] = x[v]: what each edge's receiver holds. (N, ...) -> (E, ...)
-
-    >>> target(Graph([[0, 0], [1, 2]]), [5, 7, 9])
-    Tensor([7., 9.])
-    """
-    x = _per_node(graph, x)
+    """out[e] = x[v]: what each edge's receiver holds. (N, ...) -> (E, ...)"""
+    x = receiver_rows(graph, x)
     return edge_ops.gather(graph.edges, x)
 
 
+@traceable
 def aggregate(graph: Graph, messages: TensorLike, reduce: str = "sum") -> Tensor:
     """out[v] = the sum, mean or max of the messages that reach v, or 0. (E, ...) -> (N, ...)
 
     >>> aggregate(Graph([[1, 2, 3], [0, 0, 2]]), [-5, -1, 4], "max")
     Tensor([-1.,  0.,  4.,  0.])
     """
-    messages = _per_edge(graph, messages, "messages")
-    out = reduce_along(graph.edges.incoming, messages, reduce, gate=graph.edge_gate)
-    announce("aggregate", graph, messages, reduce, out)
-    return out
+    messages = edge_rows(graph, messages, "messages")
+    return _reduce(graph.edges.incoming, messages, reduce, gate=graph.edge_gate)
 
 
+@traceable
 def propagate(
     graph: Graph, x: TensorLike, weight: TensorLike = None, reduce: str = "sum"
 ) -> Tensor:
     """`aggregate(graph, weight * source(graph, x), reduce)`, without the E rows in between.
 
-    weight is (E,); or (E, heads), for x of shape (N, heads, features). Only a weighted max has to
-    build its messages.
+    weight is (E,); or (E, heads), for x of shape (N, heads, features).
 
     >>> propagate(Graph([[0], [1]]), [5, 7])
     Tensor([0., 5.])
     """
-    x = _per_node(graph, x)
-    if weight is not None:
-        weight = _per_edge(graph, as_tensor(weight, x), "weight").astype(x.dtype)
-        while weight.ndim > 1 and weight.shape[-1] == 1:  # shaped to broadcast over features
-            weight = weight.squeeze(-1)
-        if weight.shape[1:] != x.shape[1 : weight.ndim]:
-            raise ValueError(
-                f"weight {weight.shape} does not fit x {x.shape}: "
-                "for weights (E, heads), x must be (N, heads, features)"
-            )
-        if reduce == "max":
-            return aggregate(graph, as_rows(weight, x) * source(graph, x), reduce)
-    out = reduce_along(graph.edges, x, reduce, weight, graph.edge_gate)
-    announce("propagate", graph, x, weight, reduce, out)
-    return out
+    x = sender_rows(graph, x)
+    weight = edge_weights(graph, weight, x)
+    if reduce == "max" and weight is not None:  # the one case that has to build its messages
+        return aggregate(graph, edge_ops.as_rows(weight, x) * source(graph, x), reduce)
+    return _reduce(graph.edges, x, reduce, weight, graph.edge_gate)
 
 
+@traceable
 def edge_softmax(graph: Graph, scores: TensorLike) -> Tensor:
     """Attention: scores (E, ...) become positive and sum to 1 over the edges into each node.
-
-    On a graph with gates, it is gate * attention that sums to 1.
 
     >>> edge_softmax(Graph([[1, 2, 0], [0, 0, 1]]), [3, 3, -8])
     Tensor([0.5, 0.5, 1. ])
     """
-    scores = _per_edge(graph, scores, "scores")
-    if graph.edge_gate is None:
-        attention = edge_ops.segment_softmax(graph.edges, scores)
-    else:
-        attention = gated_softmax(graph.edges, scores, as_tensor(graph.edge_gate))
-    announce("softmax", graph, scores, attention)
-    return attention
+    scores = edge_rows(graph, scores, "scores")
+    if (gate := graph.edge_gate) is not None:
+        return gates.softmax(graph.edges, scores, gate)
+    return edge_ops.segment_softmax(graph.edges, scores)
 
 
 def edge_dot(graph: Graph, a: TensorLike, b: TensorLike) -> Tensor:
-    """out[e] = a[u] . b[v]. (N, features) -> (E,), or (N, heads, features) -> (E, heads)
-
-    >>> edge_dot(Graph([[0], [1]]), [[1, 2], [0, 0]], [[0, 0], [3, 4]])
-    Tensor([11.])
-    """
-    a, b = _per_node(graph, a), _per_node(graph, b)
-    if a.shape != b.shape or a.ndim < 2:
-        raise ValueError(f"edge_dot takes two arrays (N, features), not {a.shape} and {b.shape}")
+    """out[e] = a[u] . b[v]. (N, features) -> (E,), or (N, heads, features) -> (E, heads)"""
+    a, b = _inputs.dot_operands(graph, a, b)
     return edge_ops.edge_dot(graph.edges, a, b)
 
 
@@ -107,11 +90,23 @@ def readout(x: TensorLike, graph: Graph, reduce: str = "sum") -> Tensor:
     >>> readout([1, 2, 10], Graph([], 3, ptr=[0, 2, 3]), "mean")
     Tensor([ 1.5, 10. ])
     """
-    x = _per_node(graph, x)
-    return reduce_along(graph.members, x, reduce)
+    x = receiver_rows(graph, x)
+    return _reduce(graph.members, x, reduce)
 
 
-class MessagePassing(Module):
+def _reduce(edges: Edges, x: Tensor, reduce: str, weight: Any = None, gate: Any = None) -> Tensor:
+    if reduce not in ("sum", "add", "mean", "max"):  # "add" is PyG's name for the sum
+        raise ValueError(f"reduce must be 'sum', 'mean' or 'max', not {reduce!r}")
+    if gate is not None:
+        return gates.reduce(edges, x, reduce, weight, gate)
+    if reduce == "max":
+        return edge_ops.neighbour_max(edges, x)
+    if reduce == "mean":
+        return edge_ops.neighbour_mean(edges, x, weight)
+    return edge_ops.neighbour_sum(edges, x, weight)
+
+
+class MessagePassing(Module, _inputs.CustomLayer):
     """The lecture's three steps as methods. Override those that your layer changes.
 
     h'[v] = update(aggregate of the messages that reach v, h[v])
@@ -128,48 +123,20 @@ class MessagePassing(Module):
     def __init__(self, aggr: str = "sum") -> None:
         self.aggr = aggr
 
+    @graph_layer
     def forward(self, x: TensorLike, graph: Graph) -> Tensor:
-        x = _per_node(graph, x)
+        x = _inputs.tensors(graph, x)
         messages = self.message(x, graph)
-        aggregated = self.aggregate(messages, graph)
-        announce("aggregate", graph, messages, "custom", aggregated)
-        return self.update(aggregated, x)
+        return self.update(self.aggregate(messages, graph), pair(graph, x)[1])
 
-    def message(self, x: Tensor, graph: Graph) -> Tensor:
-        """One row for each edge, from one row for each node."""
+    def message(self, x: Any, graph: Graph) -> Tensor:
+        """One row for each edge, from one row for each node. x is a pair if the layer got one."""
         return source(graph, x)
 
     def aggregate(self, messages: Tensor, graph: Graph) -> Tensor:
-        """One row for each node, from one row for each edge."""
+        """One row for each receiver, from one row for each edge."""
         return aggregate(graph, messages, self.aggr)
 
     def update(self, aggregated: Tensor, x: Tensor) -> Tensor:
-        """Each node's new state, from what it received and its old state."""
+        """Each receiver's new state, from what it received and its old state."""
         return aggregated
-
-
-def check_graph(graph: Graph) -> None:
-    if not isinstance(graph, Graph):
-        raise TypeError(
-            f"expected a Graph, not {type(graph).__name__}: layers take (x, graph), the "
-            "message-passing words take (graph, x), and Graph(edge_index, num_nodes) makes one"
-        )
-
-
-def _per_node(graph: Graph, x: TensorLike) -> Tensor:
-    check_graph(graph)
-    x = as_tensor(x)
-    if x.shape[:1] != (graph.num_nodes,):
-        raise ValueError(f"x needs a row for each of the {graph.num_nodes} nodes, not {x.shape}")
-    return x
-
-
-def _per_edge(graph: Graph, x: TensorLike, name: str) -> Tensor:
-    check_graph(graph)
-    x = as_tensor(x)
-    if x.shape[:1] != (graph.num_edges,):
-        raise ValueError(
-            f"{name} needs a row for each of the {graph.num_edges} edges, not {x.shape}; "
-            "source(graph, x) turns rows of nodes into rows of edges"
-        )
-    return x

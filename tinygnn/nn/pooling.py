@@ -8,11 +8,14 @@ from numpy.typing import ArrayLike
 from tinygnn.autograd import Tensor, TensorLike, as_tensor, edge_ops
 from tinygnn.autograd.segment_ops import segment_matmul
 from tinygnn.graph import Graph
+from tinygnn.graph.fields import NODE_FIELDS
 from tinygnn.nn import functional as F
-from tinygnn.nn.message_passing import aggregate, check_graph, propagate, readout
+from tinygnn.nn._inputs import check_graph
+from tinygnn.nn.message_passing import aggregate, propagate, readout
 from tinygnn.sparse import Edges
 
 MAX_POOLED_EDGES = 2**23  # graphs x clusters^2 in one batch: 128 graphs of 256 clusters
+MAX_ASSIGNMENTS = 2**25  # nodes x clusters in one batch: about 1.5 GB in a training step
 
 
 def cluster_pool(
@@ -42,12 +45,11 @@ def cluster_pool(
         edge_index=new[graph.edge_index],
         num_nodes=len(keys),
         ptr=ptr,
-        x=None,
         y=None,
-        node_ids=None,
+        **dict.fromkeys(NODE_FIELDS),
     )
     # Node v sends one message, to its cluster.
-    return aggregate(Graph([new, new], n), x, reduce)[: len(keys)], pooled
+    return aggregate(Graph([np.arange(n), new], (n, len(keys))), x, reduce), pooled
 
 
 class Pooled(NamedTuple):
@@ -63,7 +65,7 @@ def diff_pool(z: TensorLike, graph: Graph, scores: TensorLike, normalize: bool =
     """DiffPool (Ying et al. 2018): soft clusters S = softmax(scores), learnt with the task.
 
         X' = S^T Z                        (K, D) for each graph, from z (N, D) and scores (N, K)
-        A' = S^T A S                      the `edge_gate` of a complete graph on K nodes
+        A' = S^T A S                      the `edge_count` of a complete graph on K nodes
         link_loss = |A - S S^T|           joined nodes should share a cluster; over n^2 if
                                           `normalize`, as in PyG
         entropy_loss = mean of H(S[v])    each node should choose one cluster
@@ -73,7 +75,7 @@ def diff_pool(z: TensorLike, graph: Graph, scores: TensorLike, normalize: bool =
 
     >>> path = Graph.from_edges([(0, 1), (1, 2)])
     >>> pooled = diff_pool([[1], [2], [4]], path, [[99, 0], [99, 0], [0, 99]], normalize=False)
-    >>> pooled.x.T, pooled.graph.edge_gate.numpy().round(3).tolist()
+    >>> pooled.x.T, pooled.graph.edge_count.numpy().round(3).tolist()
     (Tensor([[3., 4.]]), [2.0, 1.0, 1.0, 0.0])
     >>> round(pooled.link_loss.item() ** 2, 3)  # the three loops, and 1-2 in both directions
     5.0
@@ -85,7 +87,7 @@ def diff_pool(z: TensorLike, graph: Graph, scores: TensorLike, normalize: bool =
             f"z {z.shape} and scores {scores.shape} need a row for each of {graph.num_nodes} nodes"
         )
     k = scores.shape[1]
-    check_pooled_size(graphs, k)
+    check_pooled_size(graphs, k, graph.num_nodes)
     # With a share of at least e^-20, no cluster is so empty that a mean over its edges overflows.
     log_s = F.log_softmax(scores).clamp(min=-20)
     s = log_s.exp()
@@ -101,12 +103,17 @@ def diff_pool(z: TensorLike, graph: Graph, scores: TensorLike, normalize: bool =
 
     first = k * np.arange(graphs + 1)
     every_pair = np.indices((k, k)).reshape(2, 1, -1) + first[:-1, None]
-    pooled = Graph(every_pair.reshape(2, -1), k * graphs, edge_gate=a.reshape(-1), ptr=first)
+    pooled = Graph(every_pair.reshape(2, -1), k * graphs, edge_count=a.reshape(-1), ptr=first)
     return Pooled(x.reshape(k * graphs, z.shape[1]), pooled, link.mean(), entropy.mean())
 
 
-def check_pooled_size(graphs: int, k: int) -> None:
-    """Refuse a batch whose complete graphs on k clusters would not fit in memory."""
+def check_pooled_size(graphs: int, k: int, nodes: int = 0) -> None:
+    """Refuse a batch whose assignments, or complete graphs on k clusters, are too large."""
+    if nodes * k > MAX_ASSIGNMENTS:
+        raise ValueError(
+            f"{nodes:,} nodes and {k:,} clusters make {nodes * k:,} assignments; DiffPool takes "
+            f"up to {MAX_ASSIGNMENTS:,}: use fewer clusters or a smaller batch"
+        )
     if not 0 < graphs * k * k <= MAX_POOLED_EDGES:
         raise ValueError(
             f"{graphs} graphs of {k} clusters have {graphs * k * k:,} pooled edges; DiffPool takes "

@@ -1,18 +1,18 @@
-"""GraphSAGE (Hamilton, Ying and Leskovec 2017)."""
+"""GraphSAGE (Hamilton, Ying and Leskovec 2017), https://arxiv.org/abs/1706.02216."""
 
 import numpy as np
 from scipy.sparse import issparse
 
 from tinygnn.autograd import Tensor, TensorLike, as_tensor
-from tinygnn.autograd.tape import announce
+from tinygnn.autograd._hooks import traceable
 from tinygnn.graph import Graph
 from tinygnn.nn import functional as F
+from tinygnn.nn._inputs import graph_layer, sizes
 from tinygnn.nn.basic import Linear
 from tinygnn.nn.lstm import LSTMCell
-from tinygnn.nn.message_passing import check_graph, propagate, source
+from tinygnn.nn.message_passing import pair, propagate, source
 from tinygnn.nn.module import Module
 from tinygnn.randomness import Seed, generator
-from tinygnn.transforms.parts import first_rows
 
 
 class SAGEConv(Module):
@@ -20,7 +20,8 @@ class SAGEConv(Module):
 
     `aggr` is "mean", "max", "sum" or "lstm". With `project`, each neighbour first passes through
     relu(pool(h[u])); together with "max" that is the paper's pooling aggregator. `normalize`
-    scales each output row to length 1. Edge weights are not used.
+    scales each output row to length 1. Edge weights are not used. For a bipartite graph,
+    `in_channels` is the pair of the senders' and the receivers' widths.
 
     >>> layer = SAGEConv(1, 1, bias=False)
     >>> layer.neighbours.weight.data[:], layer.root.weight.data[:] = 1, 10
@@ -30,7 +31,7 @@ class SAGEConv(Module):
 
     def __init__(
         self,
-        in_channels: int,
+        in_channels: int | tuple[int, int],
         out_channels: int,
         aggr: str = "mean",
         normalize: bool = False,
@@ -44,28 +45,29 @@ class SAGEConv(Module):
             raise ValueError(f"aggr must be 'mean', 'max', 'sum' or 'lstm', not {aggr!r}")
         self.in_channels, self.out_channels = in_channels, out_channels
         self.aggr, self.normalize = aggr, normalize
-        rng = generator(rng)
-        self.pool = Linear(in_channels, in_channels, rng=rng) if project else None
-        self.lstm = LSTMCell(in_channels, in_channels, rng=rng) if aggr == "lstm" else None
-        self.neighbours = Linear(in_channels, out_channels, bias, rng=rng)
-        self.root = Linear(in_channels, out_channels, False, rng=rng) if root_weight else None
+        rng, (sent, own) = generator(rng), sizes(in_channels)
+        self.pool = Linear(sent, sent, rng=rng) if project else None
+        self.lstm = LSTMCell(sent, sent, rng=rng) if aggr == "lstm" else None
+        self.neighbours = Linear(sent, out_channels, bias, rng=rng)
+        self.root = Linear(own, out_channels, False, rng=rng) if root_weight else None
 
+    @graph_layer
     def forward(self, x: TensorLike, graph: Graph) -> Tensor:
-        """x (N, in_channels) -> (N, out_channels)."""
-        check_graph(graph)
-        h = x if self.pool is None else F.relu(self.pool(x))
+        """x (N, in_channels), or a pair of senders and receivers -> (receivers, out_channels)."""
+        sent, own = pair(graph, x)
+        h = sent if self.pool is None else F.relu(self.pool(sent))
         weight, bias = self.neighbours.weight, self.neighbours.bias
-        count = graph.edges.num_receivers  # all nodes; on a sample, most may only send
-        narrows = self.out_channels < self.in_channels and (count == graph.num_nodes or issparse(h))
+        # A sum or a mean commutes with the matrix, so the cheaper order is taken.
+        narrows = self.out_channels < self.neighbours.in_features
+        matrix_first = narrows and (graph.num_senders <= graph.num_receivers or issparse(h))
         if self.lstm is not None:
             h = F.linear(read_in_sequence(self.lstm, graph, source(graph, h)), weight)
-        elif self.aggr != "max" and narrows:
-            # A sum or a mean commutes with the matrix, so it runs on the narrower side.
+        elif self.aggr != "max" and matrix_first:
             h = propagate(graph, F.linear(h, weight), reduce=self.aggr)
         else:
             h = F.linear(propagate(graph, as_tensor(h, weight), reduce=self.aggr), weight)
-        if self.root is not None:
-            h = h + F.linear(first_rows(x, count), self.root.weight, bias)
+        if self.root is not None and own is not None:
+            h = h + F.linear(own, self.root.weight, bias)
         elif bias is not None:
             h = h + bias
         return F.normalize(h) if self.normalize else h
@@ -74,6 +76,7 @@ class SAGEConv(Module):
         return f"{self.in_channels}, {self.out_channels}, aggr={self.aggr!r}"
 
 
+@traceable
 def read_in_sequence(cell: LSTMCell, graph: Graph, messages: Tensor) -> Tensor:
     """Each node's last LSTM state after reading its messages in edge order. (E, F) -> (N, F)
 
@@ -94,6 +97,4 @@ def read_in_sequence(cell: LSTMCell, graph: Graph, messages: Tensor) -> Tensor:
     for step, x in enumerate(inputs):
         finished.append(h[len(x) :])
         h, c = cell(x, (h[: len(x)], c[: len(x)]) if step else None)
-    out = F.cat([h, *reversed(finished)])[np.argsort(busiest)]
-    announce("aggregate", graph, messages, "lstm", out)
-    return out
+    return F.cat([h, *reversed(finished)])[np.argsort(busiest)]

@@ -1,8 +1,8 @@
 """Optimisers, schedules and gradient clipping, with PyTorch's arguments. Read `methods` first."""
 
-from tinygnn.optim.base import Optimizer
+from tinygnn.optim.adamw import AdamW
 from tinygnn.optim.clipping import clip_grad_norm_, clip_grad_value_
-from tinygnn.optim.methods import SGD, Adam, AdamW
+from tinygnn.optim.methods import SGD, Adam, Optimizer
 from tinygnn.optim.schedules import CosineAnnealingLR, LRScheduler, StepLR
 
 __all__ = [

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from tinygnn.autograd import Tensor
-from tinygnn.optim.base import listed
+from tinygnn.optim._groups import listed
 
 
 def clip_grad_norm_(parameters: Iterable[Tensor], max_norm: float) -> float:

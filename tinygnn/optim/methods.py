@@ -1,15 +1,43 @@
-"""Gradient descent with momentum, and Adam."""
+"""Gradient descent with momentum, and Adam. w is a parameter, g its gradient, and t the step."""
 
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
-from tinygnn.optim.base import Group, Optimizer
+from tinygnn.optim._flat import State
+from tinygnn.optim._groups import checked_groups
+
+
+class Optimizer:
+    """Moves parameters against their gradients. A subclass writes `update`.
+
+    `params` may also be a list of dicts, each with its own "params" and settings.
+    """
+
+    num_averages = 0  # running averages that the method keeps for each number, from 0
+
+    def __init__(self, params: Iterable[Any], **settings: Any) -> None:
+        self.param_groups, self.state = checked_groups(params, settings), State()
+
+    def zero_grad(self) -> None:
+        """Forget the gradients, which `backward` would otherwise add to."""
+        for group in self.param_groups:
+            for parameter in group["params"]:
+                parameter.grad = None
+
+    def step(self) -> None:
+        """Apply `update` to every parameter that has a gradient."""
+        for group in self.param_groups:
+            self.state.step(group, self.update, self.num_averages)
+
+    def update(self, *arrays: Any, **settings: Any) -> tuple:
+        """(w, g, *averages, t=, **settings) -> (the new w, *the new averages)"""
+        raise NotImplementedError
 
 
 class SGD(Optimizer):
-    """velocity = momentum velocity + grad + weight_decay value;  value -= lr velocity
+    """Steps along a velocity, which keeps `momentum` of itself and gains the gradient.
 
     >>> from tinygnn import Tensor
     >>> x = Tensor([1.0], requires_grad=True)
@@ -19,7 +47,7 @@ class SGD(Optimizer):
     0.5
     """
 
-    averages = 1
+    num_averages = 1
 
     def __init__(
         self,
@@ -34,24 +62,19 @@ class SGD(Optimizer):
             params, lr=lr, momentum=momentum, weight_decay=weight_decay, nesterov=nesterov
         )
 
-    def change(
-        self, value: np.ndarray, grad: np.ndarray, state: np.ndarray, t: Any, group: Group
-    ) -> np.ndarray:
-        grad = grad + group["weight_decay"] * value
-        (velocity,), momentum = state, group["momentum"]
-        velocity[:] = momentum * velocity + grad
-        return group["lr"] * (grad + momentum * velocity if group["nesterov"] else velocity)
+    def update(self, w: Any, g: Any, velocity: Any, t: int, **s: Any) -> tuple:
+        g = g + s["weight_decay"] * w
+        velocity = s["momentum"] * velocity + g
+        return w - s["lr"] * (g + s["momentum"] * velocity if s["nesterov"] else velocity), velocity
 
 
 class Adam(Optimizer):
-    """value -= lr mean / (sqrt(square) + eps)  (Kingma and Ba 2015)
+    """Steps by the mean gradient m over its typical size, sqrt(v). Both are running averages.
 
-    mean and square are running averages of grad and grad^2, corrected for starting at zero.
-    Weight decay adds weight_decay value to the gradient.
+    Kingma and Ba (2015), https://arxiv.org/abs/1412.6980
     """
 
-    averages = 2
-    decoupled = False
+    num_averages = 2
 
     def __init__(
         self,
@@ -61,38 +84,13 @@ class Adam(Optimizer):
         eps: float = 1e-8,
         weight_decay: float = 0.0,
     ) -> None:
-        if max(betas) >= 1:
-            raise ValueError(f"betas must be below 1, not {betas}")
         super().__init__(params, lr=lr, betas=betas, eps=eps, weight_decay=weight_decay)
 
-    def change(
-        self, value: np.ndarray, grad: np.ndarray, state: np.ndarray, t: Any, group: Group
-    ) -> np.ndarray:
-        lr, (beta1, beta2), decay = group["lr"], group["betas"], group["weight_decay"]
-        if decay and self.decoupled:
-            value *= 1 - lr * decay
-        elif decay:
-            grad += decay * value
-        mean, square = state
-        mean *= beta1
-        mean += (1 - beta1) * grad
-        square *= beta2
-        square += (1 - beta2) * grad**2
-        size = np.sqrt(square / (1 - beta2**t))
-        return lr / (1 - beta1**t) * mean / (size + group["eps"])
-
-
-class AdamW(Adam):
-    """Adam whose weight decay shrinks the value itself (Loshchilov and Hutter 2019)."""
-
-    decoupled = True
-
-    def __init__(
-        self,
-        params: Iterable[Any],
-        lr: float = 1e-3,
-        betas: tuple[float, float] = (0.9, 0.999),
-        eps: float = 1e-8,
-        weight_decay: float = 0.01,
-    ) -> None:
-        super().__init__(params, lr, betas, eps, weight_decay)
+    def update(self, w: Any, g: Any, m: Any, v: Any, t: int, **s: Any) -> tuple:
+        lr, (beta1, beta2), eps, decay = s["lr"], s["betas"], s["eps"], s["weight_decay"]
+        g = g + decay * w if decay else g
+        m = beta1 * m + (1 - beta1) * g
+        v = beta2 * v + (1 - beta2) * g**2
+        m_hat = m / (1 - beta1**t)  # both started at 0, and are corrected for it
+        v_hat = v / (1 - beta2**t)
+        return w - lr * m_hat / (np.sqrt(v_hat) + eps), m, v

@@ -1,24 +1,29 @@
-"""Learning rates that change from epoch to epoch."""
+"""Learning rates that change from epoch to epoch.
+
+Each schedule works on the rate as it is now. So it respects a rate that was set by hand, and
+several schedules combine, as in PyTorch.
+"""
 
 import math
 
-from tinygnn.optim.base import Optimizer
+from tinygnn.optim.methods import Optimizer
 
 
 class LRScheduler:
-    """Sets the learning rate to `rate(first rate, epoch)`. Call `step` after each epoch."""
+    """Sets a group's learning rate to `next_rate(its rate, its first)`. Step after each epoch."""
 
     def __init__(self, optimizer: Optimizer) -> None:
-        self.optimizer, self.epoch = optimizer, 0
-        self.first_rates = self.get_last_lr()
+        self.optimizer, self.last_epoch = optimizer, 0
+        self.base_lrs = self.get_last_lr()
 
-    def rate(self, first: float, epoch: int) -> float:
+    def next_rate(self, lr: float, base_lr: float) -> float:
+        """The rate for epoch `self.last_epoch`."""
         raise NotImplementedError
 
     def step(self) -> None:
-        self.epoch += 1
-        for group, first in zip(self.optimizer.param_groups, self.first_rates):
-            group["lr"] = self.rate(first, self.epoch)
+        self.last_epoch += 1
+        for group, base_lr in zip(self.optimizer.param_groups, self.base_lrs):
+            group["lr"] = self.next_rate(group["lr"], base_lr)
 
     def get_last_lr(self) -> list[float]:
         return [group["lr"] for group in self.optimizer.param_groups]
@@ -31,8 +36,8 @@ class StepLR(LRScheduler):
         super().__init__(optimizer)
         self.step_size, self.gamma = step_size, gamma
 
-    def rate(self, first: float, epoch: int) -> float:
-        return first * self.gamma ** (epoch // self.step_size)
+    def next_rate(self, lr: float, base_lr: float) -> float:
+        return lr if self.last_epoch % self.step_size else lr * self.gamma
 
 
 class CosineAnnealingLR(LRScheduler):
@@ -42,6 +47,9 @@ class CosineAnnealingLR(LRScheduler):
         super().__init__(optimizer)
         self.T_max, self.eta_min = T_max, eta_min
 
-    def rate(self, first: float, epoch: int) -> float:
-        remaining = (1 + math.cos(math.pi * epoch / self.T_max)) / 2
-        return self.eta_min + (first - self.eta_min) * remaining
+    def next_rate(self, lr: float, base_lr: float) -> float:
+        epochs = self.last_epoch - 1, self.last_epoch
+        before, now = ((1 + math.cos(math.pi * epoch / self.T_max)) / 2 for epoch in epochs)
+        if epochs[0] % (2 * self.T_max) == self.T_max:  # from the bottom, no factor leads up again
+            return lr + (base_lr - self.eta_min) * now
+        return self.eta_min + (lr - self.eta_min) * now / before

@@ -10,7 +10,7 @@ from tinygnn.features.adjacency import from_pairs, row_of_each_entry
 from tinygnn.graph import Graph
 from tinygnn.randomness import Seed, generator
 from tinygnn.sampling.samples import Sample, Sampler, induced
-from tinygnn.sparse.edges import stable_order
+from tinygnn.sparse.indexing import stable_order
 from tinygnn.transforms.subgraphs import node_numbers
 
 ROUNDS = 16

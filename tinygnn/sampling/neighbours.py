@@ -21,7 +21,7 @@ class NeighbourSampler(Sampler):
 
     >>> star = Graph.from_edges([(0, leaf) for leaf in range(1, 7)])
     >>> sample = NeighbourSampler(star, [2]).sample([0])
-    >>> sample, sample.graph.edge_gate  # each of 2 edges stands for 3 of the 6
+    >>> sample, sample.graph.edge_count  # each of 2 edges stands for 3 of the 6
     (Sample(1 seeds, 3 nodes, 2 edges), array([3., 3.]))
     """
 

@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 
 from tinygnn.graph import Graph
 from tinygnn.randomness import Seed, generator
-from tinygnn.transforms.parts import Part
 from tinygnn.transforms.subgraphs import edges_between, node_numbers, renumbered
 
 
@@ -39,7 +38,7 @@ class Sample:
         return self.nodes[: self.hops[0][0]]
 
     @cached_property
-    def graph(self) -> Part:
+    def graph(self) -> Graph:
         """With features and labels, and corrected for the edges that are missing.
 
         If a node kept k of its d edges, each counts d / k times, so a sum keeps its scale. GCN
@@ -47,20 +46,20 @@ class Sample:
         """
         return self._corrected(renumbered(self.whole, self.nodes, self.edges, self.edge_index))
 
-    def within(self, hops: int) -> Part:
+    def within(self, hops: int) -> Graph:
         """The part of `graph` that the seeds need for their last `hops` layers, without x and y."""
         n, e = self.hops[hops]
         edge_data = self.whole.edge_fields(self.edges[:e])
         return self._corrected(Graph(self.edge_index[:, :e], n, **edge_data))
 
-    def _corrected(self, part: Graph) -> Part:
+    def _corrected(self, part: Graph) -> Graph:
         whole, nodes = self.whole, self.nodes[: part.num_nodes]
         if self.rescale:
-            gate = (whole.in_degree.take(nodes) / np.maximum(part.in_degree, 1))[part.receivers]
-            if (gate != 1).any():
-                gate = gate if part.edge_gate is None else part.edge_gate * gate
-                part = part.replace(edge_gate=gate)
-        return Part(part, whole, nodes)
+            count = (whole.in_degree.take(nodes) / np.maximum(part.in_degree, 1))[part.receivers]
+            if (count != 1).any():
+                count = count if part.edge_count is None else part.edge_count * count
+                part = part.replace(edge_count=count)
+        return part.cut_from(whole, nodes)
 
     def __repr__(self) -> str:
         return f"Sample({len(self.seeds)} seeds, {len(self.nodes)} nodes, {len(self.edges)} edges)"

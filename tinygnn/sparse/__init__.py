@@ -1,21 +1,30 @@
-"""The kernels: plain arrays in and out. Read `edges`, then `kernels`; the rest is for speed."""
+"""The kernels: plain arrays in and out. Read `edges`; the private modules are for speed."""
 
-from tinygnn.sparse.dense import column_sum, gather, matmul, rowwise
-from tinygnn.sparse.edges import Edges
-from tinygnn.sparse.kernels import (
+from tinygnn.sparse._dense import axis_sum, column_sum, gather, matmul, row_size, shifted
+from tinygnn.sparse._kernels import (
     edge_dot,
     neighbour_max,
     neighbour_max_gradient,
-    neighbour_sum,
-    segment_softmax,
-    segment_softmax_gradient,
+    shifted_by_receiver,
 )
-from tinygnn.sparse.threads import for_blocks, get_num_threads, in_parallel, set_num_threads
+from tinygnn.sparse._threads import (
+    BLOCK,
+    even_slices,
+    for_blocks,
+    get_num_threads,
+    in_parallel,
+    serial_blas,
+    set_num_threads,
+)
+from tinygnn.sparse.edges import Edges, neighbour_sum
 
 __all__ = [
+    "BLOCK",
     "Edges",
+    "axis_sum",
     "column_sum",
     "edge_dot",
+    "even_slices",
     "for_blocks",
     "gather",
     "get_num_threads",
@@ -24,8 +33,9 @@ __all__ = [
     "neighbour_max",
     "neighbour_max_gradient",
     "neighbour_sum",
-    "rowwise",
-    "segment_softmax",
-    "segment_softmax_gradient",
+    "row_size",
+    "serial_blas",
     "set_num_threads",
+    "shifted",
+    "shifted_by_receiver",
 ]

@@ -1,46 +1,20 @@
-"""Who sends to whom, in the layouts that the kernels read. Each layout is built once."""
+"""Summing over neighbours is a product with the adjacency matrix. Plain arrays in and out."""
 
 from __future__ import annotations
 
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from tinygnn.sparse.bands import Band
-from tinygnn.sparse.threads import even_slices
-
-BAND = 2**21  # numbers in a band's output: 8 MB, so that it stays in the last-level cache
+from tinygnn.sparse._adjacency import Adjacency
+from tinygnn.sparse._layouts import Layouts
 
 
-def stable_order(keys: np.ndarray) -> np.ndarray:
-    """`np.argsort(keys, kind="stable")` for non-negative integers, several times as fast.
-
-    NumPy sorts values far faster than it ranks them, so each key carries its position in its
-    low bits.
-
-    >>> stable_order(np.array([2, 0, 2, 1]))
-    array([1, 3, 0, 2])
-    """
-    bits = len(keys).bit_length()
-    if int(keys.max(initial=0)).bit_length() + bits > 63:
-        return np.argsort(keys, kind="stable")
-    packed = keys.astype(np.int64) << bits
-    packed |= np.arange(len(keys))
-    packed.sort()
-    packed &= (1 << bits) - 1
-    return packed
-
-
-class Edges:
-    """Edge e carries row `senders[e]` of an input to row `receivers[e]` of an output.
+class Edges(Layouts):
+    """Edge e carries row u = `senders[e]` of an input to row v = `receivers[e]` of an output.
 
     Senders and receivers need not be the same things. Nodes send to nodes in a layer, edges to
-    nodes when messages are summed, and nodes to graphs in a readout: one kernel serves all three.
-
-    >>> edges = Edges(np.array([0, 1]), np.array([2, 2]), 3, 3)
-    >>> edges.degree, edges.reversed.degree
-    (array([0, 0, 2]), array([1, 1, 0]))
+    nodes when messages are summed, and nodes to graphs in a readout: one product serves all three.
     """
 
     def __init__(
@@ -48,9 +22,6 @@ class Edges:
     ) -> None:
         self.senders, self.receivers = senders, receivers
         self.num_senders, self.num_receivers = num_senders, num_receivers
-        self.is_segments = False  # sender e has just the edge e
-        self.is_lookup = False  # receiver e has just the edge e, so its sum is a copy
-        self._bands: list[Band] = []
 
     @classmethod
     def segments(cls, index: np.ndarray, count: int) -> Edges:
@@ -59,12 +30,13 @@ class Edges:
         edges.is_segments = True
         return edges
 
-    def __len__(self) -> int:
-        return len(self.senders)
+    def adjacency(self, weight: np.ndarray | None = None) -> Adjacency:
+        """The sparse matrix A with A[v, u] = weight[e], or 1. Weights (E, heads) give several."""
+        return Adjacency(self, weight)
 
     @cached_property
     def reversed(self) -> Edges:
-        """The same edges, in the same order, pointing back: the way that gradients flow."""
+        """The same edges pointing back, which is the way that gradients flow: A transposed."""
         back = Edges(self.receivers, self.senders, self.num_receivers, self.num_senders)
         back.is_lookup = self.is_segments
         return back
@@ -75,72 +47,16 @@ class Edges:
         return Edges.segments(self.receivers, self.num_receivers)
 
     @cached_property
-    def degree(self) -> np.ndarray:
+    def degree(self) -> np.ndarray:  # type: ignore[override]
         """How many edges reach each receiver."""
         return np.bincount(self.receivers, minlength=self.num_receivers)
 
-    @cached_property
-    def order(self) -> np.ndarray:
-        """The edges sorted by receiver: `order[start[v] : start[v + 1]]` reach v (CSR form)."""
-        # SciPy transposes by a counting sort, in half the time of `stable_order`.
-        numbers = np.arange(len(self)), self.receivers, [0, len(self)]
-        return csr_array(numbers, shape=(1, len(self.degree))).tocsc().data
 
-    @cached_property
-    def start(self) -> np.ndarray:
-        """Where each receiver's edges begin in `order`, and where the last one's end."""
-        return np.concatenate([[0], np.cumsum(self.degree)])
+def neighbour_sum(edges: Edges, x: np.ndarray, weight: np.ndarray | None = None) -> np.ndarray:
+    """out[v] = sum over e of weight[e] x[u]. (senders, ...) -> (receivers, ...)
 
-    @cached_property
-    def sorted_senders(self) -> np.ndarray:
-        """`sorted_senders[start[v] : start[v + 1]]` send to v."""
-        return self.senders.take(self.order)
-
-    @cached_property
-    def by_degree(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Groups of k receivers of about the same degree, each with a d x k table of senders.
-
-        Ragged neighbourhoods become a few rectangles, which NumPy can reduce. A column with fewer
-        than d senders repeats its last, which changes no maximum. Exact degrees would make hundreds
-        of groups, too small to share between threads.
-
-        >>> Edges(np.array([7, 8, 9]), np.array([0, 0, 2]), 10, 3).by_degree
-        [(array([2]), array([[9]])), (array([0]), array([[7],
-               [8]]))]
-        """
-        ranked = stable_order(self.degree)[np.count_nonzero(self.degree == 0) :]
-        group = np.floor(np.log(self.degree[ranked]) / np.log(1.25))  # degrees within a quarter
-        tables = []
-        for nodes in np.split(ranked, np.flatnonzero(np.diff(group, prepend=-1)))[1:]:
-            turn = np.minimum(np.arange(self.degree[nodes[-1]])[:, None], self.degree[nodes] - 1)
-            tables.append((nodes, self.sorted_senders[self.start[nodes] + turn]))
-        return tables
-
-    @cached_property
-    def whole(self) -> Band:
-        """The adjacency matrix in one piece."""
-        return Band(slice(0, self.num_receivers), self.receivers, self.senders, self.num_senders)
-
-    @cached_property
-    def halves(self) -> list[Band]:
-        """Two matrices that add up to the whole. Unlike bands, they need no sorting."""
-        rows, cuts = slice(0, self.num_receivers), even_slices(len(self), 2)
-        return [Band(rows, self.receivers[e], self.senders[e], self.num_senders, e) for e in cuts]
-
-    def bands(self, width: int) -> list[Band]:
-        """The adjacency matrix, cut by rows for a product with `width` columns.
-
-        A plain product jumps around an input that does not fit the cache. A band is sorted by
-        sender, so it reads the input front to back and jumps only within its own few output rows.
-        """
-        pieces = even_slices(self.num_receivers, self.num_receivers * width / BAND)
-        if len(pieces) > len(self._bands):  # the finest cut so far serves every narrower product
-            piece = self.receivers.astype(np.int64, copy=False) // pieces[0].stop
-            order = stable_order(piece * self.num_senders + self.senders).astype(np.int32)
-            parts = np.split(order, np.cumsum(np.bincount(piece, minlength=len(pieces))))
-            self._bands = [self._band(rows, edges) for rows, edges in zip(pieces, parts)]
-        return self._bands
-
-    def _band(self, rows: slice, edges: np.ndarray) -> Band:
-        senders = edges if self.is_segments else self.senders.take(edges)
-        return Band(rows, self.receivers.take(edges) - rows.start, senders, self.num_senders, edges)
+    >>> edges = Edges(np.array([0, 1]), np.array([2, 2]), 3, 3)
+    >>> neighbour_sum(edges, np.array([5.0, 7.0, 9.0]), np.array([1.0, 10.0]))
+    array([ 0.,  0., 75.])
+    """
+    return edges.adjacency(weight) @ x

@@ -36,3 +36,22 @@ def spans(first: np.ndarray, count: np.ndarray) -> np.ndarray:
     """
     shift = (first - (count.cumsum() - count)).repeat(count)
     return np.arange(len(shift)) + shift
+
+
+def stable_order(keys: np.ndarray) -> np.ndarray:
+    """`np.argsort(keys, kind="stable")` for non-negative integers, several times as fast.
+
+    NumPy sorts values far faster than it ranks them, so each key carries its position in its
+    low bits.
+
+    >>> stable_order(np.array([2, 0, 2, 1]))
+    array([1, 3, 0, 2])
+    """
+    bits = len(keys).bit_length()
+    if int(keys.max(initial=0)).bit_length() + bits > 63:
+        return np.argsort(keys, kind="stable")
+    packed = keys.astype(np.int64) << bits
+    packed |= np.arange(len(keys))
+    packed.sort()
+    packed &= (1 << bits) - 1
+    return packed

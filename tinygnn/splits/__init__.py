@@ -4,9 +4,9 @@ from tinygnn.splits.indices import Split, k_fold, random_split
 from tinygnn.splits.inductive import inductive_link_split, inductive_node_split
 from tinygnn.splits.leaks import Leak, audit
 from tinygnn.splits.links import edge_split, link_split
-from tinygnn.splits.scaling import Scaling
 from tinygnn.splits.stages import EdgeStage, LinkStage, NodeStage, Stages
 from tinygnn.transforms.negatives import negative_edges, num_non_edges
+from tinygnn.transforms.scaling import Scaling
 
 __all__ = [
     "EdgeStage",

@@ -1,6 +1,6 @@
 """Detective work for the audit: which columns of a feature matrix came from where?"""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -17,21 +17,6 @@ MAX_ROWS = 2000  # and more would not change the verdict
 ROUNDING = 1e-4  # a misfit that float32 explains
 ROUGH = 1e-2  # and one that an iteration which stopped early does, as NetworkX's PageRank
 MAX_WORK = 10**8  # nodes x edges, for the costly features
-
-CHEAP: dict[str, Callable[[Graph], np.ndarray]] = {
-    "degree": features.degree,
-    "out-degree": lambda g: g.out_degree,
-    "total degree": lambda g: g.in_degree + g.out_degree,
-    "weighted degree": lambda g: np.bincount(g.receivers, g.edge_weight, g.num_nodes),
-    "PageRank": features.pagerank,
-    "clustering": features.clustering,
-    "triangle count": features.triangles,
-}
-COSTLY = {
-    "eigenvector centrality": features.eigenvector_centrality,
-    "closeness": features.closeness,
-    "betweenness": features.betweenness,
-}
 
 
 def misfit(x: Any, values: np.ndarray) -> np.ndarray:
@@ -99,8 +84,11 @@ def structural(part: Graph, whole: Graph, origin: np.ndarray) -> Iterator[tuple[
         return misfit(x, values) if hot is None else misfit(x, values).clip(max=misfit(hot, values))
 
     unnamed = np.ones(x.shape[1], bool)
-    suspects = CHEAP | COSTLY if whole.num_nodes * whole.num_edges <= MAX_WORK else CHEAP
-    for name, feature in suspects.items():
+    can_afford = whole.num_nodes * whole.num_edges <= MAX_WORK
+    for key, row in features.FEATURES.items():
+        if not row.uses_edges or row.size or (row.costly and not can_afford):
+            continue
+        name, feature = row.title or key, row.function
         with suppress(ValueError):  # a graph may not have it, as PageRank with negative weights
             everywhere = misfits(whole.cached(("audit", name), partial(feature, whole))[origin])
             if (found := unnamed & (everywhere <= ROUGH)).any():

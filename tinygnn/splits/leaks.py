@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tinygnn.graph import Graph, batch, unbatch
-from tinygnn.graph.checks import MAX_NODES
+from tinygnn.graph import MAX_NODES, Graph, batch, unbatch
 from tinygnn.sparse.indexing import distinct
 from tinygnn.splits import columns
 from tinygnn.splits.indices import Split, as_indices

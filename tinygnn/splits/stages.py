@@ -11,8 +11,8 @@ import numpy as np
 
 from tinygnn.graph import Graph
 from tinygnn.randomness import Seed
-from tinygnn.splits.scaling import Scaling
 from tinygnn.transforms.negatives import negative_edges, num_non_edges
+from tinygnn.transforms.scaling import Scaling
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,4 +1,4 @@
-"""Each model twice: as a real layer, and as the colour refinement that bounds what it can see.
+"""For each of `models.LAYERS`, the colour refinement that bounds what it can see.
 
 The bound is proved by induction. If two nodes have the same colour after k rounds, they have the
 same row after k layers, whatever the weights and whatever is done to each row between layers.
@@ -13,11 +13,11 @@ import numpy as np
 from tinygnn import nn
 from tinygnn.autograd import Tensor, TensorLike, as_tensor
 from tinygnn.graph import Graph
+from tinygnn.models import LayerOptions, layer_names, layer_spec
 from tinygnn.nn import functional as F
 from tinygnn.randomness import Seed, generator, seeded
 from tinygnn.theory.aggregators import AGGREGATORS, pooled
 from tinygnn.theory.weighted import degree_weighted
-from tinygnn.transforms.loops import with_one_loop_each
 from tinygnn.wl.inputs import first_colours
 from tinygnn.wl.refinement import Step
 
@@ -26,7 +26,6 @@ MAX_WORK = 5e8  # rounds times (nodes + edges): under a minute
 
 
 class Model(NamedTuple):
-    layer: Callable[[int], nn.Module]  # from this many channels to WIDTH
     step: Callable[[Graph], Step]
     sees: str
     keeps_own: bool = True  # whether a node can tell its own colour from its neighbours'
@@ -38,13 +37,13 @@ def _beside_itself(reduce: str) -> Callable[[Graph], Step]:
 
 def _attention(graph: Graph) -> Step:
     """Senders of one colour score alike, and the softmax cancels a common factor of the counts."""
-    return _beside_itself("mean")(with_one_loop_each(graph)[0])
+    return _beside_itself("mean")(graph.with_loops()[0])
 
 
 def _plain_mean(graph: Graph) -> Step:
     if graph.edge_weight is not None:
         return degree_weighted(graph, "mean")
-    return lambda colours: pooled("mean", with_one_loop_each(graph)[0].edges, colours)
+    return lambda colours: pooled("mean", graph.with_loops()[0].edges, colours)
 
 
 def _sum_with_itself(graph: Graph) -> Step:
@@ -53,57 +52,46 @@ def _sum_with_itself(graph: Graph) -> Step:
     return lambda colours: pooled("sum", edges, colours)
 
 
-def _gin(inputs: int, train_eps: bool) -> nn.Module:
-    return nn.GINConv(nn.MLP([inputs, WIDTH, WIDTH], act="elu", norm=None), train_eps=train_eps)
-
-
 MODELS = {
     "gcn": Model(
-        lambda inputs: nn.GCNConv(inputs, WIDTH),
         lambda graph: degree_weighted(graph, True),
         "the degree-weighted total of each colour among its neighbours and itself",
         keeps_own=False,
     ),
     "gcn-mean": Model(
-        lambda inputs: nn.GCNConv(inputs, WIDTH, normalize="mean"),
         _plain_mean,
         "the proportions of the colours among its neighbours and itself",
         keeps_own=False,
     ),
     "sage-mean": Model(
-        lambda inputs: nn.SAGEConv(inputs, WIDTH),
         _beside_itself("mean"),
         "its own colour and the proportions of its neighbours' colours",
     ),
     "sage-max": Model(
-        lambda inputs: nn.SAGEConv(inputs, WIDTH, "max"),
         _beside_itself("max"),
         "its own colour and the set of its neighbours' colours",
     ),
     "gat": Model(
-        lambda inputs: nn.GATConv(inputs, WIDTH // 16, heads=16),
         _attention,
         "its own colour and the proportions of the colours among its neighbours and itself",
     ),
     "gin-0": Model(
-        lambda inputs: _gin(inputs, train_eps=False),
         _sum_with_itself,
         "one multiset of its neighbours' colours and its own",
         keeps_own=False,
     ),
     "gin": Model(
-        lambda inputs: _gin(inputs, train_eps=True),
         _beside_itself("sum"),
         "its own colour and the multiset of its neighbours' colours",
     ),
 }
-_ALIASES = {"sage": "sage-mean", "mean": "gcn-mean"}
 
 
 def model_name(name: str) -> str:
     """The key in `MODELS`."""
-    key = _ALIASES.get(name.lower(), name.lower())
-    if key not in MODELS:
+    layer = layer_names()
+    key = {layer[key]: key for key in MODELS}.get(layer.get(name.lower(), ""))
+    if key is None:
         raise ValueError(
             f"there is no model {name!r}: choose from {', '.join(MODELS)}; compare also takes "
             "the tests 1-wl and 2-fwl"
@@ -171,9 +159,12 @@ def random_network(
 
     Biases too: with the usual zeros, constant features would stay multiples of a single row.
     """
-    layer = MODELS[model_name(model)].layer
+    layer, options = (
+        layer_spec(model_name(model)),
+        LayerOptions(False, WIDTH, heads=16, inner_act="elu"),
+    )
     with seeded(rng):
-        layers = [layer(WIDTH if i else in_channels) for i in range(depth)]
+        layers = [layer(WIDTH if i else in_channels, WIDTH, options) for i in range(depth)]
         network = Network(layers, nn.ELU(), readout).double()
         for parameter in network.parameters():
             spread = (2 / max(parameter.shape[1], 1)) ** 0.5 if parameter.ndim == 2 else 0.5

@@ -12,8 +12,8 @@ import numpy as np
 from scipy.sparse import csr_array, eye_array, issparse
 
 from tinygnn import nn
-from tinygnn.autograd import Tensor, as_tensor, no_grad
-from tinygnn.autograd.tape import watchers
+from tinygnn.autograd import as_tensor, no_grad
+from tinygnn.autograd._hooks import perturbed
 from tinygnn.graph import Graph, unbatch
 from tinygnn.randomness import seeded
 from tinygnn.theory.inputs import prepared
@@ -33,8 +33,8 @@ class Measurement(NamedTuple):
 def relabel(graph: Graph, new: np.ndarray, rng: np.random.Generator) -> Graph:
     """The same graph, in which node v is called new[v] and the edges are shuffled."""
     graph = graph.select_edges(rng.permutation(graph.num_edges))
-    x = None if graph.x is None else graph.x[np.argsort(new)]
-    return graph.replace(edge_index=new[graph.edge_index], x=x, y=None, node_ids=None)
+    moved = graph.node_fields(np.argsort(new)) | {"y": None, "node_ids": None}
+    return graph.replace(edge_index=new[graph.edge_index], **moved)
 
 
 def x_is_ids(graph: Graph) -> bool:
@@ -120,23 +120,14 @@ class Jitter:
         self.rng = np.random.default_rng(seed)
 
     def run(self, model: Callable, x: Any, graph: Graph) -> np.ndarray:
-        token = watchers.set((self,))
-        try:
+        with perturbed(self.nudged):
             return _run(model, self.nudged(x) if x.dtype.kind == "f" else x, graph)
-        finally:
-            watchers.reset(token)
 
     def nudged(self, x: Any) -> Any:
         x = x.copy()
         values = x.data if issparse(x) else x
         values *= 1 + np.finfo(x.dtype).eps * self.rng.integers(0, 4, values.shape, np.int8)
         return x
-
-    def on_op(self, result: Tensor, *details: Any) -> None:
-        result.data = self.nudged(result.data)
-
-    def __getattr__(self, other_event: str) -> Callable[..., None]:
-        return lambda *details: None
 
 
 def _output(out: np.ndarray, graph: Graph, node: Any, readout: str) -> tuple[np.ndarray, float]:

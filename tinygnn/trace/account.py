@@ -5,10 +5,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from tinygnn.sparse.dense import row_size
+from tinygnn.sparse import row_size
 from tinygnn.trace.formula import MAX_OPS, POWER, SIGNS, SILENT, SUM, Formulas
 from tinygnn.trace.layer import Layer, Value
-from tinygnn.trace.table import Table, cut
+from tinygnn.trace.table import StepTable, cut
 
 
 class Account:
@@ -77,7 +77,7 @@ class Account:
 
     # The four phases
 
-    def _message(self) -> Table:
+    def _message(self) -> StepTable:
         layer, v = self.layer, self.name(self.node)
         rule, origins = self._weight_origins()
         if "messages" in layer.values:
@@ -86,7 +86,7 @@ class Account:
             sent = self.formula(layer.values["sent"], "u")
         else:
             sent = f"w[u,v] * {self.formula(layer.values['sent'], 'u', POWER)}{rule}"
-        table = Table(f"m[u->v] = {sent}")
+        table = StepTable(f"m[u->v] = {sent}")
         for i, origin in zip(self.listed, origins):
             u = self.senders[i]
             cells = [self.messages[i]]
@@ -113,10 +113,10 @@ class Account:
             return ",  w = 1 / sqrt(degree[u] degree[v])", origins
         return "", [""] * len(self.listed)
 
-    def _aggregate(self) -> Table:
+    def _aggregate(self) -> StepTable:
         layer, v = self.layer, self.name(self.node)
         gated = "gate[u,v] * " * (layer.gate is not None)
-        table = Table(f"a[v] = {layer.reduce} over u of {gated}m[u->v]")
+        table = StepTable(f"a[v] = {layer.reduce} over u of {gated}m[u->v]")
         gate = np.ones(len(self.edges)) if layer.gate is None else layer.gate[self.edges]
         gate = gate.clip(max=1) if layer.reduce == "max" else gate
         counted = gate[:, None] * self.messages
@@ -132,9 +132,9 @@ class Account:
         table.add(f"a[{v}] = {how if gate.any() else 'nothing arrived'}", total)
         return table
 
-    def _update(self) -> Table:
+    def _update(self) -> StepTable:
         values, v = self.layer.values, self.name(self.node)
-        table = Table(f"h'[v] = {self.formula(values['output'], 'v')}")
+        table = StepTable(f"h'[v] = {self.formula(values['output'], 'v')}")
         if self.has_input:
             table.add(f"input h[{v}]", "", "", self._whole_row(self.layer.input))
         table.add(f"aggregate a[{v}]", "", "", self._row(self.layer.aggregate))
@@ -174,14 +174,14 @@ class Account:
             return ""
         return self._row(np.broadcast_to(operand.data, result.data.shape))
 
-    def _backward(self) -> Table:
+    def _backward(self) -> StepTable:
         layer, v = self.layer, self.name(self.node)
         share = {"sum": "", "mean": " / degree[v]", "max": " where u won"}.get(layer.reduce)
         equation = "dm[u->v] = " + (f"da[v]{share}" if share is not None else "its part of da[v]")
         equation += ", times gate[u,v]" * (layer.gate is not None)
         if is_sent := "sent" in layer.values:
             equation += f",  and u gets back {'w[u,v] * ' * (layer.weight is not None)}dm[u->v]"
-        table = Table(equation)
+        table = StepTable(equation)
         if layer.output_gradient is None:
             table.add("No gradient has come here: call backward() on a loss that uses this layer.")
             return table

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from tinygnn.sparse.dense import row_size
+from tinygnn.sparse import row_size
 from tinygnn.trace.layer import Layer, Value
 
 SIGNS = {"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "matmul": "@"}

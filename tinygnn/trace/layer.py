@@ -45,7 +45,7 @@ class Layer:
     """
 
     name: str
-    module: nn.Module | None  # None for a word that was called outside any module
+    module: nn.Module | None  # None for a function that was called outside any module
     graph: Graph
     reduce: str
     # "input", "sent" (by nodes) or "messages", "aggregate", "output"; "before" is the last output
@@ -129,7 +129,7 @@ class Layer:
         gate = None if self.gate is None else self.gate[edges]
         part = Graph([receivers, receivers], len(nodes), edge_gate=gate)
         messages = Tensor(self.messages_on(edges), requires_grad=True)
-        # Repeat that one step, in a fresh context: one with no watchers and no `no_grad`.
+        # Repeat that one step, in a fresh context: one with no observers and no `no_grad`.
         Context().run(lambda: nn.aggregate(part, messages, self.reduce).backward(grad[nodes]))
         return messages.grad
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.sparse import issparse
 
 from tinygnn.autograd import Tensor, tape
-from tinygnn.trace.watcher import Rules, Watcher, op_name
+from tinygnn.trace.watcher import Inputs, Watcher
 
 CAUSES = {
     "log": "its input must be above 0, so clamp it or use F.log_softmax",
@@ -20,7 +20,7 @@ CAUSES = {
 
 @contextmanager
 def detect_nan() -> Iterator[None]:
-    """Stop at the first op that gives a NaN, or whose rule gives a NaN or infinite gradient.
+    """Stop at the first op that gives a NaN, or backwards a NaN or infinite gradient.
 
     >>> with detect_nan():
     ...     Tensor([1.0, -1.0]).log() * 2
@@ -35,15 +35,15 @@ class _NanWatcher(Watcher):
     def __init__(self) -> None:
         super().__init__()
         self.first_infinity = ""  # allowed, since masks use it, but the usual parent of a NaN
-        self.places: dict[int, str] = {}  # where each rule was made, by its id
+        self.places: dict[int, str] = {}  # where each node of the tape was made, by its time
 
-    def on_op(self, result: Tensor, rules: Rules, settings: dict[str, Any]) -> None:
-        name = op_name(rules[0][1]) if rules else "an op"
+    def on_op(self, result: Tensor, name: str, given: Inputs, settings: dict[str, Any]) -> None:
         place = f" in {self.where()}" if self.running else ""
-        self.places.update({id(rule): place for _, rule in rules})
+        if result.node is not None:
+            self.places[result.node.time] = place
         if np.isfinite(result.data).all():
             return
-        inputs = [_numbers(x) for x, _ in rules if x is not None]
+        inputs = [_numbers(x) for x, _ in given if x is not None]
         came_infinite = any(np.isinf(x).any() for x in inputs)
         if not np.isnan(result.data).any():
             if not came_infinite and not self.first_infinity:
@@ -60,11 +60,11 @@ class _NanWatcher(Watcher):
         )
         raise FloatingPointError(f"{name}{place} made the first NaN, {at}{why}")
 
-    def on_rule(self, rule: tape.Rule, grad: np.ndarray) -> None:
+    def on_gradient(self, node: tape.Node, grad: np.ndarray) -> None:
         if not (finite := np.isfinite(grad)).all():
-            name, at = op_name(rule), np.argwhere(~finite)[0].tolist()
+            name, at = node.op, np.argwhere(~finite)[0].tolist()
             raise FloatingPointError(
-                f"in the backward pass, {name}{self.places.get(id(rule), '')} gave the gradient "
+                f"in the backward pass, {name}{self.places.get(node.time, '')} gave the gradient "
                 f"{grad[tuple(at)]} at {at} of its input {grad.shape}{_cause(name)}"
             )
 

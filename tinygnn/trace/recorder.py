@@ -1,4 +1,4 @@
-"""Record what a model does, by listening to its modules, words and ops."""
+"""Record what a model does, by observing its modules, its message passing and its ops."""
 
 from __future__ import annotations
 
@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
-from tinygnn.autograd import Tensor
+from tinygnn.autograd import Tensor, as_tensor
 from tinygnn.graph import Graph
 from tinygnn.nn import BatchNorm1d, LayerNorm, Module, PReLU
+from tinygnn.nn._inputs import edge_weights, sender_side
 from tinygnn.trace.account import Account
 from tinygnn.trace.layer import Layer, Value
-from tinygnn.trace.watcher import Rules, Watcher, op_name
+from tinygnn.trace.watcher import Inputs, Watcher
 
 MAX_LAYERS = 1000  # more is a training loop, whose every array would stay in memory
 # Modules that a formula names, where their many ops would bury the layer's own.
@@ -86,21 +87,21 @@ class Trace(Watcher):
         empty = "empty: run a model inside its with block, one that calls propagate or aggregate"
         return f"Trace({lines}\n)" if lines else f"Trace({empty})"
 
-    # What the library announces
+    # What the library reports
 
     def on_call(self, module: Module, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         if not self.running:
             self._parameters = {id(p.data): name for name, p in module.named_parameters()}
         super().on_call(module, args, kwargs)
         given = (*args, *kwargs.values())
-        first = next((x for x in given if not isinstance(x, Graph)), None)
+        first = sender_side(next((x for x in given if not isinstance(x, Graph)), None))
         graph = next((x for x in given if isinstance(x, Graph)), None)
         self._calls.append(_Call(first, graph, len(self)))
 
     def on_return(self, output: Any) -> None:
         call = self._calls.pop()
         output = output[0] if isinstance(output, tuple) and output else output
-        if (own := self._own_layer(call)) and _has_rows(output, own.graph.num_nodes):
+        if (own := self._own_layer(call)) and _has_rows(output, own.graph.num_receivers):
             own.values["output"] = self._value(output, keep_grad=True)
         if (op := ONE_OP.get(type(self.running[-1]))) and isinstance(output, Tensor):
             value = self._value(output)
@@ -109,28 +110,37 @@ class Trace(Watcher):
         if not self.running:
             self._values.clear()
 
-    def on_op(self, result: Tensor, rules: Rules, settings: dict[str, Any]) -> None:
-        if self.running and rules:
-            operands = [self._value(x) for x, _ in rules if x is not None]
+    def on_op(self, result: Tensor, op: str, inputs: Inputs, settings: dict[str, Any]) -> None:
+        if self.running and inputs:
+            operands = [self._value(x) for x, _ in inputs if x is not None]
             after = max((operand.after for operand in operands), default=-1)
-            op = op_name(rules[0][1])
             value = Value(result.data, result.node, op, operands, settings, after=after)
             self._values[id(result.data)] = result.data, value
 
-    def on_softmax(self, graph: Graph, scores: Tensor, attention: Tensor) -> None:
-        self._calls[-1].softmax = graph, scores.data, attention.data
+    def on_edge_softmax(self, attention: Tensor, graph: Graph, scores: Any) -> None:
+        self._calls[-1].softmax = graph, as_tensor(scores).data, attention.data
 
-    def on_aggregate(self, graph: Graph, messages: Tensor, reduce: str, out: Tensor) -> None:
-        if reduce == "custom":  # `MessagePassing.aggregate`, which may have used a word itself
-            fits = _has_rows(messages, graph.num_edges) and _has_rows(out, graph.num_nodes)
-            if not fits or len(self) > self._calls[-1].first_layer:
-                return
-        self._add(graph, "messages", messages, None, reduce, out)
+    def on_aggregate(self, out: Tensor, graph: Graph, messages: Any, reduce: str = "sum") -> None:
+        self._add(graph, "messages", as_tensor(messages), None, reduce, out)
+
+    def on_read_in_sequence(self, out: Tensor, cell: Any, graph: Graph, messages: Tensor) -> None:
+        self._add(graph, "messages", messages, None, "lstm", out)
+
+    def on_custom_aggregate(self, out: Any, layer: Module, messages: Any, graph: Any) -> None:
+        """A layer's own `aggregate` method, unless that used one of the library's functions."""
+        fits = _has_rows(messages, graph.num_edges) and _has_rows(out, graph.num_receivers)
+        if fits and len(self) == self._calls[-1].first_layer:
+            self._add(graph, "messages", messages, None, "custom", out)
 
     def on_propagate(
-        self, graph: Graph, x: Tensor, weight: Tensor | None, reduce: str, out: Tensor
+        self, out: Tensor, graph: Graph, x: Any, weight: Any = None, reduce: str = "sum"
     ) -> None:
-        self._add(graph, "sent", x, None if weight is None else weight.data.copy(), reduce, out)
+        if weight is not None and reduce == "max":  # it went through `aggregate`
+            return
+        x = as_tensor(sender_side(x))
+        if weight is not None:
+            weight = np.array(edge_weights(graph, Tensor(weight), x))
+        self._add(graph, "sent", x, weight, reduce, out)
 
     # Making sense of it
 
@@ -139,7 +149,7 @@ class Trace(Watcher):
     ) -> None:
         call, module = self._calls[-1], self.running[-1] if self.running else None
         given = call.first_argument
-        given = self._value(given, keep_grad=True) if _has_rows(given, graph.num_nodes) else None
+        given = self._value(given, keep_grad=True) if _has_rows(given, graph.num_senders) else None
         if out.ndim == 1 and given is not None and given.data.ndim > 1:
             self._value(out).op = ""
             return  # one number for each node beside rows of features: a degree, not a layer
@@ -158,7 +168,7 @@ class Trace(Watcher):
         layer = Layer(name, module, graph, "sum" if reduce == "add" else reduce, values)
         layer.weight = weight
         # A graph that the layer derived, by adding loops, may have lost the nodes' names.
-        named = call.graph if call.graph and call.graph.num_nodes == graph.num_nodes else graph
+        named = call.graph if call.graph and call.graph.size == graph.size else graph
         layer.node_ids = named.node_ids
         if graph.edge_gate is not None:
             layer.gate = Tensor(graph.edge_gate).data.copy()

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from tinygnn.autograd import Tensor, tape
+from tinygnn.autograd._guards import checked, node_of
 from tinygnn.nn import Module
-from tinygnn.trace.watcher import op_name
 
 
 @dataclass(eq=False, repr=False)
@@ -59,7 +59,7 @@ class Tape:
     def __init__(self, loss: Tensor, model: Module | None = None, /, **named: Tensor) -> None:
         if not isinstance(loss, Tensor):
             raise TypeError(f"a tape ends in a Tensor, not a {type(loss).__name__}")
-        root = loss._recorded()
+        root = node_of(loss)
         if loss.data.size != 1:
             raise ValueError(
                 f"a tape ends in one number, not shape {loss.shape}: call .sum() first"
@@ -67,22 +67,22 @@ class Tape:
         tensors = {**dict(model.named_parameters() if model is not None else ()), **named}
         names = {tensor.node: name for name, tensor in tensors.items()}
         self._steps: dict[tape.Node, Step] = {}
-        for number, node in enumerate(ancestors(root)):
-            inputs = node.inputs or []
-            op = op_name(inputs[0][1]) if inputs else ""
-            numbers = [self._steps[parent].number for parent, _ in inputs]
-            self._steps[node] = Step(number, names.get(node, ""), op, node.shape, numbers)
+        self._waiting, self._grads = ancestors(root), {root: np.ones_like(loss.data)}
+        for number, node in enumerate(self._waiting):
+            numbers = [self._steps[parent].number for parent, _ in node.inputs]
+            self._steps[node] = Step(number, names.get(node, ""), node.op, node.shape, numbers)
         self.steps = list(self._steps.values())
         self.current: Step | None = None
-        self._backward = tape.backward(root, np.ones_like(loss.data))
 
     def step(self) -> Step | None:
         """Go one tensor further back, and return it with its gradient. None at the end."""
         self.current = None
-        for node, grad in self._backward:
+        if self._waiting:
+            node = self._waiting.pop()
             self.current = self._steps[node]
-            self.current.grad = np.array(grad)
-            break
+            self.current.grad = np.array(self._grads[node])
+            with checked([node]):
+                tape.backward([node], self._grads)
         return self.current
 
     def __iter__(self) -> Iterator[Step]:
@@ -94,12 +94,7 @@ class Tape:
 
 def ancestors(root: tape.Node) -> list[tape.Node]:
     """Every node that `root` was computed from, oldest first, and then `root`."""
-    found, waiting = {root}, [root]
-    while waiting:
-        inputs = waiting.pop().inputs
-        if inputs is None:
-            raise RuntimeError("backward() has freed this tape: make the Tape before calling it")
-        new = {parent for parent, _ in inputs} - found
-        found |= new
-        waiting += new
-    return sorted(found, key=lambda node: node.time)
+    nodes = tape.newest_first(root)[::-1]
+    if any(node.op and not node.inputs for node in nodes):
+        raise RuntimeError("backward() has freed this tape: make the Tape before calling it")
+    return nodes

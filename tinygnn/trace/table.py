@@ -11,7 +11,7 @@ Cell = str | np.ndarray  # text, or a row of numbers
 
 
 @dataclass
-class Table:
+class StepTable:
     equation: str
     lines: list[list[Cell]] = field(default_factory=list)
     senders: list[int | None] = field(default_factory=list)  # whom each line is about
@@ -32,7 +32,7 @@ class Table:
         return "\n".join(text)
 
 
-def cut(tables: Iterable[Table], columns: int) -> None:
+def cut(tables: Iterable[StepTable], columns: int) -> None:
     """Shorten the rows. All of one width keep the same columns, so that they still add up."""
     by_width = defaultdict(list)
     for table in tables:

@@ -1,35 +1,30 @@
-"""The receiving end of `tape.announce`."""
+"""The base of every tool that observes a running model."""
 
 from typing import Any, TypeVar
 
 from tinygnn.autograd import tape
+from tinygnn.autograd._hooks import observers
 from tinygnn.nn import Module
 
-Rules = tuple[tuple[Any, tape.Rule], ...]  # as an op gives them to `record`
+Inputs = tuple[tuple[Any, tape.BackwardFunction], ...]  # as an op gives them to `record`
 Self = TypeVar("Self", bound="Watcher")
 
 
-def op_name(rule: tape.Rule) -> str:
-    """The op of a rule, by the name that a user types."""
-    name = tape.op_name(rule)
-    return {"total": "sum", "largest": "max", "absolute": "abs"}.get(name, name)
-
-
 class Watcher:
-    """Inside its `with` block, it hears what this thread computes, and knows which module runs."""
+    """Inside its `with` block, it learns what this thread computes, and which module runs."""
 
     def __init__(self) -> None:
         self.running: list[Module] = []  # outermost first
         self._paths: dict[int, str] = {}  # of the modules in the outermost, by their ids
 
     def __enter__(self: Self) -> Self:
-        if self in tape.watchers.get():
+        if self in observers.get():
             raise RuntimeError(f"this {type(self).__name__} is on already")
-        self._token = tape.watchers.set((*tape.watchers.get(), self))
+        self._token = observers.set((*observers.get(), self))
         return self
 
     def __exit__(self, *error: object) -> None:
-        tape.watchers.reset(self._token)
+        observers.reset(self._token)
 
     def where(self) -> str:
         """The running module's path, such as "GNN.layers.0"; "" if none runs."""
@@ -46,11 +41,11 @@ class Watcher:
     def on_return(self, output: Any) -> None:
         self.running.pop()
 
-    def _ignore(self, *details: Any) -> None:
+    def _ignore(self, *args: Any, **kwargs: Any) -> None:
         pass
 
-    on_op: Any = _ignore
-    on_rule: Any = _ignore
-    on_softmax: Any = _ignore
-    on_aggregate: Any = _ignore
-    on_propagate: Any = _ignore
+    def __getattr__(self, name: str) -> Any:
+        """An event for which a subclass has no `on_...` method is ignored."""
+        if not name.startswith("on_"):
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+        return self._ignore

@@ -43,7 +43,8 @@ def _flaws(task: Task, batch: Any) -> Iterator[str]:
 
 
 def _bad_rows(values: Any) -> np.ndarray:
-    if values is None or values.dtype.kind != "f":
+    values = values.data if isinstance(values, Tensor) else values
+    if values is None or isinstance(values, tuple) or values.dtype.kind != "f":
         return np.empty(0, int)
     if issparse(values):
         return values.tocoo().row[~np.isfinite(values.data)]

@@ -27,6 +27,19 @@ class History:
     val_loss: list[float] = field(default_factory=list)
     val_score: list[float] = field(default_factory=list)
     best_epoch: int = 0
+    higher_is_better: bool = True
+
+    def validation_key(self, epoch: int | None = None) -> tuple[float, float]:
+        """How epochs and models are compared on validation: by the score, and then by the loss.
+
+        The larger key is the better one. By default it is that of the best epoch.
+        """
+        epoch = self.best_epoch if epoch is None else epoch
+        return self.signed(self.val_score[epoch]), -self.val_loss[epoch]
+
+    def signed(self, score: float) -> float:
+        """The score with the sign that makes more better."""
+        return score if self.higher_is_better else -score
 
     def __repr__(self) -> str:
         summary = f"{len(self.train_loss)} epochs, kept epoch {self.best_epoch}"
@@ -38,17 +51,15 @@ class History:
 class EarlyStopping:
     """Keeps the weights of the best epoch so far, and counts the epochs since anything improved."""
 
-    def __init__(self, higher_is_better: bool) -> None:
-        self.sign = 1 if higher_is_better else -1
-        self.best_merit, self.lowest_loss = (-math.inf, -math.inf), math.inf
+    def __init__(self) -> None:
         self.best_weights: dict[str, np.ndarray] | None = None
-        self.best_epoch = self.idle_epochs = 0
+        self.lowest_loss, self.idle_epochs = math.inf, 0
 
-    def update(self, epoch: int, model: Module, val: Evaluation) -> None:
-        """Take note of an epoch. A falling loss is progress, even while the score stands still."""
-        merit = self.sign * val.score, -val.loss  # tuples compare by score first, then by loss
-        is_best = merit > self.best_merit
+    def update(self, history: History, model: Module) -> None:
+        """Judge the latest epoch. A falling loss is progress, even while the score stands still."""
+        epoch, loss = len(history.val_loss) - 1, history.val_loss[-1]
+        is_best = epoch == 0 or history.validation_key(epoch) > history.validation_key()
         if is_best:
-            self.best_merit, self.best_epoch, self.best_weights = merit, epoch, model.state_dict()
-        self.idle_epochs = 0 if is_best or val.loss < self.lowest_loss else self.idle_epochs + 1
-        self.lowest_loss = min(self.lowest_loss, val.loss)
+            history.best_epoch, self.best_weights = epoch, model.state_dict()
+        self.idle_epochs = 0 if is_best or loss < self.lowest_loss else self.idle_epochs + 1
+        self.lowest_loss = min(self.lowest_loss, loss)

@@ -47,8 +47,8 @@ def fit(
     if epochs < 1:
         raise ValueError(f"epochs must be at least 1, not {epochs}")
     optimizer = optimizer or Adam(model.parameters(), lr=0.01)
-    history = History(task.objective.metric)
-    stopping = EarlyStopping(task.objective.higher_is_better)
+    history = History(task.objective.metric, higher_is_better=task.objective.higher_is_better)
+    stopping = EarlyStopping()
     bar = tqdm(range(epochs), unit="epoch", leave=False, disable=None if progress else True)
     no_warnings = np.errstate(over="ignore", invalid="ignore")  # `finite` says more than they do
     try:
@@ -61,9 +61,10 @@ def fit(
                     val = evaluate(model, task, "val")
                     history.val_loss.append(val.loss)
                     history.val_score.append(val.score)
-                    stopping.update(epoch, model, val)
+                    stopping.update(history, model)
                     bar.set_postfix_str(f"val {history.metric} {val.score:.3f}", refresh=False)
-                history.best_epoch = stopping.best_epoch if validate else epoch
+                else:
+                    history.best_epoch = epoch
                 if on_epoch is not None:
                     on_epoch(history)
                 if patience is not None and stopping.idle_epochs >= max(patience, 1):

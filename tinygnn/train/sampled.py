@@ -10,12 +10,14 @@ from numpy.typing import ArrayLike
 from tinygnn import nn
 from tinygnn.autograd import Tensor, no_grad
 from tinygnn.graph import Graph
+from tinygnn.graph.fields import rows
+from tinygnn.models import GNN
 from tinygnn.nn import functional as F
 from tinygnn.sampling import NeighbourSampler, Sample, Sampler
 from tinygnn.splits import Split
 from tinygnn.train.objectives import Objective
 from tinygnn.train.tasks import NodeTask
-from tinygnn.transforms.subgraphs import k_hop, node_numbers, rows
+from tinygnn.transforms.subgraphs import k_hop, node_numbers
 
 EDGES_AT_ONCE = 2**21  # in exact inference
 
@@ -40,9 +42,16 @@ class SampledTask(NodeTask):
         if not getattr(model, "training", True):
             return Tensor(infer(model, self.graph, batch)), self.graph.y[batch]
         sample = replace(self.sampler.sample(batch), rescale=_needs_rescaling(model))
-        if _has_steps(model) and len(sample.hops) > 1:
+        if _is_layerwise(model) and len(sample.hops) > 1:
             return _hop_by_hop(model, sample), self.graph.y[batch]
-        return model(sample.graph.x, sample.graph)[: len(batch)], self.graph.y[batch]
+        return self.select(model(sample.graph.x, sample.graph), batch)
+
+    def inputs(self, batch: np.ndarray) -> tuple[Any, ...]:
+        graph = self.sampler.sample(batch).graph
+        return graph.x, graph
+
+    def select(self, output: Tensor, batch: np.ndarray) -> tuple[Tensor, np.ndarray]:
+        return output[: len(batch)], self.graph.y[batch]  # the seeds come first
 
 
 @no_grad()
@@ -54,7 +63,7 @@ def infer(model: Any, graph: Graph, nodes: ArrayLike | None = None) -> np.ndarra
     """
     model.eval()
     nodes = np.arange(graph.num_nodes) if nodes is None else node_numbers(graph, nodes, True)
-    if graph.num_edges <= 2 * EDGES_AT_ONCE or not len(nodes) or not _has_steps(model):
+    if graph.num_edges <= 2 * EDGES_AT_ONCE or not len(nodes) or not _is_layerwise(model):
         return model(graph.x, graph).data[nodes]
     h, states, sampler = graph.x, [], NeighbourSampler(graph, [-1])
     for i in range(len(model.layers)):
@@ -86,14 +95,13 @@ def _hop_by_hop(model: Any, sample: Sample) -> Tensor:
     return model.finish(states)
 
 
-def _has_steps(model: Any) -> bool:
-    """Whether it is a `models.GNN`, and not a subclass, whose `forward` may do anything."""
-    own = vars(type(model))
-    return "step" in own and "finish" in own
+def _is_layerwise(model: Any) -> bool:
+    """Whether it can be run a layer at a time. The `forward` of a subclass may do anything."""
+    return type(model) is GNN
 
 
 def _needs_rescaling(model: Any) -> bool:
     """SAGE's mean and max have no scale to keep, and its LSTM reads whole edges."""
     parts = list(model.modules()) if isinstance(model, nn.Module) else []
     kinds = {part.aggr for part in parts if isinstance(part, nn.SAGEConv)}
-    return not ("lstm" in kinds or (_has_steps(model) and kinds in ({"mean"}, {"max"})))
+    return not ("lstm" in kinds or (_is_layerwise(model) and kinds in ({"mean"}, {"max"})))

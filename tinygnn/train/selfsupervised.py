@@ -8,7 +8,6 @@ from scipy.sparse import issparse
 from tinygnn import features, wl
 from tinygnn.autograd import Tensor
 from tinygnn.graph import Graph, batch
-from tinygnn.nn import Module
 from tinygnn.randomness import Seed, generator
 from tinygnn.splits import Scaling, Split, negative_edges, num_non_edges
 from tinygnn.splits.indices import checked_split
@@ -31,7 +30,9 @@ class NodeStatisticsTask(NodeTask):
         values, split = features.compute(graph, statistics), checked_split(split, graph.num_nodes)
         values = values.toarray() if issparse(values) else values
         self.scaling = Scaling.fit(values[split.train])
-        super().__init__(graph.replace(y=self.scaling(Graph([], x=values)).x), split, REGRESSION)
+        super().__init__(
+            graph.replace(y=self.scaling(Graph([], x=values)).x, y_level="node"), split, REGRESSION
+        )
 
 
 class IsomorphismTask(GraphTask):
@@ -58,8 +59,8 @@ class IsomorphismTask(GraphTask):
         parts = Split(*(np.flatnonzero(np.isin(source, part)) for part in split))
         super().__init__(self.pairs, parts, batch_size, LINKS)
 
-    def forward(self, model: Module, batch: Graph) -> tuple[Tensor, np.ndarray]:
-        return model(batch.x, batch).reshape(-1), batch.y[::2]
+    def select(self, output: Tensor, batch: Graph) -> tuple[Tensor, np.ndarray]:
+        return output.reshape(-1), batch.y[::2]
 
 
 def _plain(graph: Graph) -> Graph:
@@ -80,4 +81,4 @@ def _pair(g: Graph, h: Graph, label: int, rng: np.random.Generator) -> Graph:
     """g beside h, whose nodes are shuffled. Both carry the label."""
     new = rng.permutation(h.num_nodes)
     shuffled = h.replace(edge_index=new[h.edge_index], x=h.x[np.argsort(new)])
-    return batch([g, shuffled]).replace(y=[label, label])
+    return batch([g, shuffled]).replace(y=[label, label], y_level="graph")

@@ -30,8 +30,11 @@ class InductiveNodeTask(Task):
         part = getattr(self.split, stage)
         return [part] if len(part.nodes) else []
 
-    def forward(self, model: Module, batch: NodeStage) -> tuple[Tensor, np.ndarray]:
-        return model(batch.graph.x, batch.graph)[batch.nodes], batch.graph.y[batch.nodes]
+    def inputs(self, batch: NodeStage) -> tuple[Any, ...]:
+        return batch.graph.x, batch.graph
+
+    def select(self, output: Tensor, batch: NodeStage) -> tuple[Tensor, np.ndarray]:
+        return output[batch.nodes], batch.graph.y[batch.nodes]
 
 
 class EdgeTask(Task):
@@ -45,8 +48,11 @@ class EdgeTask(Task):
         part = getattr(self.split, stage)
         return [part] if len(part.labels) else []
 
-    def forward(self, model: Module, batch: Any) -> tuple[Tensor, np.ndarray]:
-        return model(batch.graph.x, batch.graph, batch.pairs), batch.labels
+    def inputs(self, batch: Any) -> tuple[Any, ...]:
+        return batch.graph.x, batch.graph, batch.pairs
+
+    def select(self, output: Tensor, batch: Any) -> tuple[Tensor, np.ndarray]:
+        return output, batch.labels
 
 
 class LinkTask(EdgeTask):
@@ -59,8 +65,8 @@ class LinkTask(EdgeTask):
         count = batch.negative.shape[1] or batch.positive.shape[1]
         return super().loss(model, replace(batch, negative=batch.draw_negatives(count)))
 
-    def forward(self, model: Module, batch: LinkStage) -> tuple[Tensor, np.ndarray]:
-        logits, is_edge = super().forward(model, batch)
+    def select(self, output: Tensor, batch: LinkStage) -> tuple[Tensor, np.ndarray]:
+        logits, is_edge = output, batch.labels
         if logits.data.size != len(is_edge):
             raise ValueError(f"link prediction takes one logit for each pair, not {logits.shape}")
         return logits.reshape(-1), is_edge

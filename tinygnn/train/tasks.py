@@ -14,19 +14,26 @@ from tinygnn.train.objectives import Objective, objective_for
 
 
 class Task:
-    """A new kind of task sets `objective`, and writes `batches` and `forward`."""
+    """A new kind of task sets `objective`, and writes `batches`, `inputs` and `select`."""
 
     objective: Objective
 
     def batches(self, stage: str) -> Iterable[Any]:
-        """One epoch of "train", "val" or "test". A batch is whatever `forward` takes."""
+        """One epoch of "train", "val" or "test". A batch is whatever the methods below take."""
+        raise NotImplementedError
+
+    def inputs(self, batch: Any) -> tuple[Any, ...]:
+        """The arguments with which the model is called, such as (x, graph)."""
+        raise NotImplementedError(f"{type(self).__name__} needs the methods inputs and select")
+
+    def select(self, output: Tensor, batch: Any) -> tuple[Tensor, np.ndarray]:
+        """The rows of the model's output that are the batch's examples, and their targets."""
         raise NotImplementedError
 
     def forward(self, model: Module, batch: Any) -> tuple[Tensor, np.ndarray]:
-        """The model's output for a batch, and its target, with one row for each example."""
-        raise NotImplementedError
+        return self.select(model(*self.inputs(batch)), batch)
 
-    def loss(self, model: Module, batch: Any) -> Tensor:
+    def loss(self, model: Any, batch: Any) -> Tensor:
         """What one training step minimises: the objective's loss, plus the model's own, if any.
 
         A model with a loss of its own has a method `with_penalty`, which takes what `forward`
@@ -34,27 +41,15 @@ class Task:
         """
         if not hasattr(model, "with_penalty"):
             return self.objective.loss(*self.forward(model, batch))
-        penalised = _Penalised(model)
-        return self.objective.loss(*self.forward(penalised, batch)) + penalised.penalty
-
-
-class _Penalised(Module):
-    """Gives a model's output, as every task's `forward` expects, and sets its penalty aside."""
-
-    def __init__(self, model: Any) -> None:
-        self.model, self.penalty = model, 0
-
-    def forward(self, *inputs: Any) -> Tensor:
-        output, penalty = self.model.with_penalty(*inputs)
-        self.penalty += penalty
-        return output
+        output, penalty = model.with_penalty(*self.inputs(batch))
+        return self.objective.loss(*self.select(output, batch)) + penalty
 
 
 class NodeTask(Task):
     """Predict `graph.y`. The model sees the whole graph; only the labels are split."""
 
     def __init__(self, graph: Graph, split: Split, objective: Objective | None = None) -> None:
-        if graph.y is None or graph.y.shape[:1] != (graph.num_nodes,):
+        if graph.y_level != "node" and np.shape(graph.y)[:1] != (graph.num_nodes,):
             raise ValueError("a node task needs a graph whose y has one row for each node")
         self.graph, self.split = graph, checked_split(split, graph.num_nodes)
         self.objective = objective or objective_for(graph.y[self.split.train])
@@ -63,8 +58,10 @@ class NodeTask(Task):
         nodes = getattr(self.split, stage)
         return [nodes] if len(nodes) else []
 
-    def forward(self, model: Module, batch: np.ndarray) -> tuple[Tensor, np.ndarray]:
-        output = model(self.graph.x, self.graph)
+    def inputs(self, batch: np.ndarray) -> tuple[Any, ...]:
+        return self.graph.x, self.graph
+
+    def select(self, output: Tensor, batch: np.ndarray) -> tuple[Tensor, np.ndarray]:
         if len(output) < self.graph.num_nodes:
             raise ValueError(f"a node task needs an output for each node, not {output.shape}")
         return output[batch], self.graph.y[batch]
@@ -83,7 +80,8 @@ class GraphTask(Task):
         if isinstance(graphs, Graph):
             raise TypeError("a graph task takes a list of graphs: for a batch, use unbatch")
         self.split = checked_split(split, len(graphs))
-        graphs = _with_label_rows(graphs)
+        if any(np.shape(g.y)[:1] != (g.num_receivers,) for g in graphs):  # so y is not per node
+            graphs = [g if g.y_level == "graph" else g.replace(y_level="graph") for g in graphs]
         train, val, test = ([graphs[i] for i in part.tolist()] for part in self.split)
         self.objective = objective or objective_for(batch(train).y)
         self.stages: dict[str, Iterable[Graph]] = {
@@ -96,16 +94,8 @@ class GraphTask(Task):
     def batches(self, stage: str) -> Iterable[Graph]:
         return self.stages[stage]
 
-    def forward(self, model: Module, batch: Graph) -> tuple[Tensor, np.ndarray]:
-        return model(batch.x, batch), batch.y
+    def inputs(self, batch: Graph) -> tuple[Any, ...]:
+        return batch.x, batch
 
-
-def _with_label_rows(graphs: Sequence[Graph]) -> Sequence[Graph]:
-    """Each vector of k targets as a (1, k) row, unless every vector has a label for each node.
-
-    Only the whole set can settle that: one batch may happen to hold only graphs of k nodes.
-    """
-    vectors = [graph for graph in graphs if np.ndim(graph.y) == 1]
-    if all(len(graph.y) in (graph.num_nodes, graph.num_graphs) for graph in vectors):
-        return graphs
-    return [graph.replace(y=graph.y[None]) if np.ndim(graph.y) == 1 else graph for graph in graphs]
+    def select(self, output: Tensor, batch: Graph) -> tuple[Tensor, np.ndarray]:
+        return output, batch.y

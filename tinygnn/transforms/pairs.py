@@ -3,7 +3,7 @@
 import numpy as np
 
 from tinygnn.graph import Graph
-from tinygnn.sparse.edges import stable_order
+from tinygnn.sparse.indexing import stable_order
 
 
 def pair_keys(pairs: np.ndarray, num_nodes: int, directed: bool = False) -> np.ndarray:

@@ -1,12 +1,9 @@
 """Parts of a graph. Their cost grows with the part, so they suit mini-batches of a large graph."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tinygnn.graph import Graph
-from tinygnn.sparse import gather
 from tinygnn.sparse.indexing import distinct, sort, spans
 
 
@@ -44,33 +41,15 @@ def edges_between(graph: Graph, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarr
     return edges, number.take(graph.edge_index.take(edges, 1)) - 1
 
 
-def rows(values: Any, which: np.ndarray) -> Any:
-    """`values[which]`, for any field of a graph."""
-    if isinstance(values, np.ndarray) and values.flags.c_contiguous:
-        return gather(values, which)
-    return None if values is None else values[which]
-
-
-def has_node_labels(graph: Graph) -> bool:
-    """As in `unbatch`, a row for each graph counts as graph labels, even if each has one node."""
-    shape = () if graph.y is None else graph.y.shape[:1]
-    return shape == (graph.num_nodes,) != (graph.num_graphs,)
-
-
 def renumbered(graph: Graph, nodes: np.ndarray, edges: np.ndarray, edge_index: np.ndarray) -> Graph:
     """These nodes and edges with all that they carry, where `edge_index` has the new numbers."""
     ptr = None
     if graph.num_graphs != 1 and (np.diff(owner := graph.batch[nodes]) >= 0).all():
         ptr = owner.searchsorted(np.arange(graph.num_graphs + 1))
-    return Graph(
-        edge_index,
-        len(nodes),
-        rows(graph.x, nodes),
-        graph.y[nodes] if has_node_labels(graph) else graph.y,
-        **graph.edge_fields(edges),
-        node_ids=nodes if graph.node_ids is None else graph.node_ids[nodes],
-        ptr=ptr,
-    )
+    fields = graph.node_fields(nodes) | graph.edge_fields(edges)
+    if graph.node_ids is None:
+        fields["node_ids"] = nodes
+    return Graph(edge_index, len(nodes), ptr=ptr, **fields)
 
 
 def subgraph(graph: Graph, nodes: ArrayLike) -> Graph:

@@ -1,15 +1,12 @@
 """Edges and nodes that are not in the data, added so that messages travel further in a layer."""
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.sparse import csr_array, eye_array, issparse, vstack
+from scipy.sparse import csr_array, eye_array
 
-from tinygnn.autograd.shapes import cat
-from tinygnn.graph import Graph
-from tinygnn.graph.core import frozen
-from tinygnn.transforms.subgraphs import has_node_labels, node_numbers
+from tinygnn.graph import Graph, frozen
+from tinygnn.graph.fields import EDGE_FIELDS, FIELDS, NODE_FIELDS, padded, rows
+from tinygnn.transforms.subgraphs import node_numbers
 
 MAX_VIRTUAL_EDGES = 30_000_000  # about 2 GB while they are built
 MAX_PATHS = 10**10  # about a minute
@@ -21,17 +18,14 @@ def add_edges(graph: Graph, edge_index: np.ndarray, weight: ArrayLike | None = N
     >>> add_edges(Graph([[0], [1]], edge_weight=[5]), np.array([[1], [0]])).edge_weight
     array([5., 1.])
     """
-    count, weights, gate = edge_index.shape[1], graph.edge_weight, graph.edge_gate
-    if weights is not None or weight is not None:
-        weights = np.ones(graph.num_edges, np.float32) if weights is None else weights
-        added = np.full(count, 1 if weight is None else weight, weights.dtype)
-        weights = np.append(weights, added)
-    return graph.replace(
-        edge_index=frozen(np.hstack([graph.edge_index, edge_index])),
-        edge_weight=weights,
-        edge_attr=_padded(graph.edge_attr, count, 0),
-        edge_gate=None if gate is None else cat([gate, np.ones(count, gate.dtype)]),
-    )
+    count = edge_index.shape[1]
+    fields = {name: padded(getattr(graph, name), count, FIELDS[name].fill) for name in EDGE_FIELDS}
+    if weight is not None:
+        old = (
+            np.ones(graph.num_edges, np.float32) if graph.edge_weight is None else graph.edge_weight
+        )
+        fields["edge_weight"] = padded(old, count, weight)
+    return graph.replace(edge_index=frozen(np.hstack([graph.edge_index, edge_index])), **fields)
 
 
 def add_virtual_edges(
@@ -80,30 +74,22 @@ def add_virtual_node(graph: Graph) -> Graph:
     origin = np.full(n + count, n)  # the virtual nodes all copy one row of padding
     origin[moved] = np.arange(n)
 
-    def per_node(values: Any, fill: Any) -> Any:
-        return None if values is None else _padded(values, 1, fill)[origin]
-
-    y, ids = graph.y, graph.node_ids
-    if has_node_labels(graph):
+    fields = {
+        name: rows(padded(getattr(graph, name), 1, FIELDS[name].fill), origin)
+        for name in NODE_FIELDS
+    }
+    if (y := graph.y) is not None and graph.y_level == "node":
         is_multi_label = y.ndim == 2 and np.isin(y, (0, 1)).all()
         y = y.astype(np.int64) if y.dtype.kind in "bu" and not is_multi_label else y
-        y = per_node(y, 0 if is_multi_label else {"f": np.nan, "i": -1}.get(y.dtype.kind, ""))
+        unknown = 0 if is_multi_label else {"f": np.nan, "i": -1}.get(y.dtype.kind, "")
+        y = padded(y, 1, unknown)[origin]
     grown = graph.replace(
         edge_index=graph.edge_index if count == 1 else frozen(moved[graph.edge_index]),
         num_nodes=n + count,
         ptr=ptr,
-        x=per_node(graph.x, 0),
         y=y,
-        node_ids=None if ids is None else per_node(ids.astype(object), "virtual"),
+        y_level=graph.y_level,
+        **fields,
     )
     inwards = np.stack([moved, ptr[graph.batch + 1] - 1])
     return add_edges(grown, np.hstack([inwards, inwards[::-1]]))
-
-
-def _padded(values: Any, count: int, fill: Any) -> Any:
-    if values is None:
-        return None
-    shape = count, *values.shape[1:]
-    if issparse(values):
-        return vstack([values, csr_array(shape, dtype=values.dtype)], format="csr")
-    return np.concatenate([values, np.full(shape, fill, values.dtype)])

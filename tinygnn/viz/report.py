@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from tinygnn.autograd import Tensor, no_grad
-from tinygnn.experiment import Problem, Run
-from tinygnn.models import GNN
+from tinygnn.autograd import Tensor
+from tinygnn.experiment import TASKS, Problem, Run
 from tinygnn.nn import functional as F
 from tinygnn.viz import results, style
 
@@ -49,9 +48,10 @@ def _figures(run: Run, problem: Problem) -> dict[str, Callable[..., Any]]:
         figures["roc"] = partial(results.draw_roc, target.ravel(), score.ravel())
 
     y = problem.y if problem.y is not None and problem.y.ndim == 1 else None
-    colours = y if problem.task in ("node", "graph") else None
+    task = TASKS[problem.task]
+    colours, z = None if task.takes_pairs else y, task.embeddings(run.predictor, problem.graph)
     names = None if colours is None else names
-    figures["embeddings"] = partial(results.draw_embeddings, _embed(run, problem), colours, names)
+    figures["embeddings"] = partial(results.draw_embeddings, z, colours, names)
     return figures
 
 
@@ -59,17 +59,3 @@ def _fit(target: np.ndarray, predicted: np.ndarray, ax: Any) -> None:
     style.axes(ax).scatter(target.ravel(), predicted.ravel(), 10, style.colour(0), alpha=0.5, lw=0)
     ax.axline((target.mean(),) * 2, slope=1, color=style.FAINT, linestyle="--")
     ax.set(xlabel="true", ylabel="predicted")
-
-
-@no_grad()
-def _embed(run: Run, problem: Problem) -> np.ndarray:
-    """The nodes' last hidden layer, or else the model's outputs."""
-    model: Any = run.model.eval()
-    if problem.task == "graph" or run.predictor.outputs is not None:
-        return run.predictor.output(problem.graph)
-    seen = run.predictor.preparation(problem.graph.replace(y=None))
-    if isinstance(model, GNN):
-        z = model.states(seen.x, seen)[max(len(model.acts) - 1, 0)]
-    else:
-        z = model.encode(seen.x, seen)
-    return z.data[: problem.graph.num_nodes]

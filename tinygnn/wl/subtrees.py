@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csc_array, csr_array, hstack
 
 from tinygnn.graph import Graph
-from tinygnn.sparse.threads import for_blocks, serial_blas
+from tinygnn.sparse import for_blocks, serial_blas
 from tinygnn.wl.inputs import Graphs, side_by_side
 from tinygnn.wl.refinement import colourings
 

@@ -33,8 +33,9 @@ def numbers(*shape):
 
 def check(op, *inputs, like):
     """Compare the op's value with `like`, and its rules with finite differences."""
-    ops = ["ops", "shapes", "edge_ops", "activations", "losses"]
-    with course.without("tinygnn.sparse.kernels", *(f"tinygnn.autograd.{name}" for name in ops)):
+    ops = ["ops", "shapes", "edge_ops", "activations", "losses", "entry_losses"]
+    kernels = "tinygnn.sparse._kernels", "tinygnn.sparse._adjacency"
+    with course.without(*kernels, *(f"tinygnn.autograd.{name}" for name in ops)):
         course.check_op(op, *inputs, like=like)
 
 

@@ -6,7 +6,8 @@ from tinygnn.course.checks import gat, gin, matching, properties
 from tinygnn.course.checks.equations import EQUATIONS, MISSING, UNWANTED
 from tinygnn.course.checks.matching import VAGUE
 from tinygnn.course.checks.probe import Layer, Probe, borrow
-from tinygnn.course.checks.report import CheckError, Mistake, Report
+from tinygnn.course.checks.report import CheckError, CheckReport, Mistake
+from tinygnn.models import layer_names
 from tinygnn.nn import Module
 
 
@@ -24,13 +25,13 @@ def check_layer(
     heads: int | None = None,
     train_eps: bool | None = None,
     raise_exception: bool = True,
-) -> Report:
+) -> CheckReport:
     """Run `layer(x, graph)` with fixed weights on small graphs, and name what is wrong with it.
 
     Any layer must be finite at isolated nodes, deterministic in evaluation, equivariant, blind to
     the rest of its batch and differentiable, and must not run its edges backwards. With `like`, it
     must also compute that layer, however its parameters are named and shaped: "gcn", "gcn-mean",
-    "sage", "sage-max", "gat", "gat-no-loops" or "gin". The layer is left as it was.
+    "sage", "sage-max", "gat", "gat-no-loops", "gin" or "gin-0". The layer is left as it was.
 
     `in_channels` is found by trial if not given. `heads` matters only to a GAT with one channel in
     each head. `train_eps=True` requires GIN to learn its epsilon.
@@ -43,8 +44,12 @@ def check_layer(
     """
     if isinstance(layer, type) or not callable(layer):
         raise TypeError(f"check_layer takes a layer, such as MyLayer(4, 3), not {layer!r}")
-    if like is not None and like not in EQUATIONS:
-        raise ValueError(f"like must be None or one of {', '.join(EQUATIONS)}, not {like!r}")
+    if like is not None:
+        like = layer_names().get(like, like)
+        like, train_eps = ("gin", False) if like == "gin-0" else (like, train_eps)
+        if like not in EQUATIONS:
+            known = ", ".join([*EQUATIONS, "gin-0"])
+            raise ValueError(f"like must be None or one of {known}, not {like!r}")
     if like in ("gat", "gat-no-loops") and not isinstance(layer, Module):
         raise TypeError("to check attention, pass an nn.Module: a function hides its parameters")
     if in_channels is not None and in_channels < 1:
@@ -59,7 +64,7 @@ def check_layer(
             mistakes = [noisy, *more]
         else:
             mistakes = _mistakes(probe, wanted)
-    report = Report(getattr(layer, "__name__", type(layer).__name__), mistakes, probe.notes)
+    report = CheckReport(getattr(layer, "__name__", type(layer).__name__), mistakes, probe.notes)
     if raise_exception and not report:
         raise CheckError(report)
     return report

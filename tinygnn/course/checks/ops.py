@@ -7,7 +7,7 @@ import numpy as np
 
 from tinygnn.autograd import Tensor, no_grad
 from tinygnn.course.checks.probe import gradients
-from tinygnn.course.checks.report import CheckError, Mistake, Report
+from tinygnn.course.checks.report import CheckError, CheckReport, Mistake
 
 MAX_ENTRIES = 2000  # of an input or the output, because whole Jacobians are compared
 
@@ -17,7 +17,7 @@ def check_op(
     *inputs: Any,
     like: Callable[..., Any] | None = None,
     raise_exception: bool = True,
-) -> Report:
+) -> CheckReport:
     """Check the gradient that `op(*inputs)` gives to each Tensor or float array among its inputs.
 
     Those reach the op as float64 Tensors; anything else reaches it as it is. `like` is a NumPy
@@ -33,7 +33,7 @@ def check_op(
     with np.errstate(all="ignore"):
         wrong = trial.check_value(like)
         mistakes = [wrong] if wrong else trial.check_rules()
-    report = Report(getattr(op, "__name__", "the op"), mistakes)
+    report = CheckReport(getattr(op, "__name__", "the op"), mistakes)
     if raise_exception and not report:
         raise CheckError(report)
     return report

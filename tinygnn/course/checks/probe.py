@@ -212,4 +212,4 @@ def borrow(layer: Layer) -> Iterator[Probe]:
             current.clear()
             current.update(before)
         for p, data, node in tensors:
-            p.data, p.node = data, node
+            p._data, p.node = data, node

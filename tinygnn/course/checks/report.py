@@ -34,7 +34,7 @@ class Mistake:
 
 
 @dataclass(repr=False)
-class Report:
+class CheckReport:
     """True if nothing was found. `notes` are remarks that do not count against the subject."""
 
     subject: str
@@ -57,7 +57,7 @@ class CheckError(AssertionError):
     """A layer or an op has a mistake. `report` says which."""
 
     @property
-    def report(self) -> Report:
+    def report(self) -> CheckReport:
         return self.args[0]
 
 

@@ -44,7 +44,7 @@ class Answers(NamedTuple):
     names: list[str]
 
 
-class Task(NamedTuple):
+class MarkedTask(NamedTuple):
     """A test to run: `code` defines `function`."""
 
     name: str
@@ -58,7 +58,7 @@ class Task(NamedTuple):
         return self.code != self.visible_code
 
 
-Step = Given | Answers | Task
+Step = Given | Answers | MarkedTask
 
 
 class Assignment:
@@ -73,7 +73,7 @@ class Assignment:
         except SyntaxError as error:
             raise self._error(error.lineno or 1, error.msg) from None
         self.steps = [self._step(node) for node in self.statements]
-        self.tasks = [step for step in self.steps if isinstance(step, Task)]
+        self.tasks = [step for step in self.steps if isinstance(step, MarkedTask)]
         self.answers = [n for step in self.steps if isinstance(step, Answers) for n in step.names]
         self._validate()
 
@@ -129,7 +129,7 @@ class Assignment:
                     raise self._error(first, "a task's test cannot hold a solution")
                 code = "\n".join(self.lines[first - 1 : last])
                 visible_code = self._without({HIDDEN}, first, last)
-                return Task(*self._name_and_points(call), node.name, code, visible_code)
+                return MarkedTask(*self._name_and_points(call), node.name, code, visible_code)
         if solved or ID in bound(node):
             return Answers(list(bound(node)))
         return Given(ast.unparse(node), first)
@@ -155,7 +155,7 @@ class Assignment:
 
     def _is_in_task(self, region: Region) -> bool:
         return any(
-            isinstance(step, Task) and node.lineno < region.first < (node.end_lineno or 0)
+            isinstance(step, MarkedTask) and node.lineno < region.first < (node.end_lineno or 0)
             for node, step in zip(self.statements, self.steps)
         )
 
@@ -164,7 +164,7 @@ class Assignment:
         functions: set[str] = set()
         variables: set[str] = set()
         for node, step in zip(self.statements, self.steps):
-            if isinstance(step, Task):
+            if isinstance(step, MarkedTask):
                 functions -= variables & mentioned(node)
             elif isinstance(node, ast.FunctionDef | ast.ClassDef):
                 functions.add(node.name)

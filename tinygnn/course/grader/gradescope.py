@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 from tinygnn.course.grader.assignment import Assignment
-from tinygnn.course.grader.result import Result, unmarked
+from tinygnn.course.grader.result import Grade, unmarked
 from tinygnn.course.grader.roster import files_in
 from tinygnn.course.grader.runner import mark
 from tinygnn.course.grader.submission import cells, is_code
@@ -43,7 +43,7 @@ def write_zip(assignment: Assignment, limits: Limits, wheel: Path, path: Path) -
             archive.writestr(entry, data)
 
 
-def results(result: Result, **extra_data: str) -> dict:
+def results(result: Grade, **extra_data: str) -> dict:
     """Students see how the visible tests went at once, and the rest when marks are published."""
     return {
         "score": result.score,

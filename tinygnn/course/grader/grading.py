@@ -12,7 +12,7 @@ from tqdm import tqdm
 
 from tinygnn.course.grader import gradescope
 from tinygnn.course.grader.assignment import Assignment
-from tinygnn.course.grader.result import Result
+from tinygnn.course.grader.result import Grade
 from tinygnn.course.grader.roster import Entry, roster
 from tinygnn.course.grader.runner import mark
 from tinygnn.course.grader.worker import Limits
@@ -29,7 +29,7 @@ def grade(
     jobs: int | None = None,
     timeout: float = Limits.timeout,
     memory: int = Limits.memory,
-) -> dict[str, Result]:
+) -> dict[str, Grade]:
     """Mark the files, and those in the folders and zips, by the tests of `solved`.
 
     It writes out/NAME/feedback.txt and out/NAME/results.json as each one finishes. out/grades.csv
@@ -51,7 +51,7 @@ def grade(
     out.mkdir(parents=True, exist_ok=True)
     stop = threading.Event()
 
-    def grade_one(entry: Entry) -> tuple[str, Result]:
+    def grade_one(entry: Entry) -> tuple[str, Grade]:
         result, folder = mark(assignment, entry.path, limits, stop), out / entry.name
         if entry.attachments:
             listed = ", ".join(path.name for path in entry.attachments)

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tinygnn.course.grader.assignment import Assignment, Task
+from tinygnn.course.grader.assignment import Assignment, MarkedTask
 from tinygnn.course.tasks import verdict
 
 
 class Mark(NamedTuple):
-    task: Task
+    task: MarkedTask
     failure: str | None
     hidden: bool = False  # whether the visible tests passed, and a hidden one failed
 
@@ -22,7 +22,7 @@ class Mark(NamedTuple):
 
 
 @dataclass
-class Result:
+class Grade:
     marks: list[Mark]
     notes: list[str] = field(default_factory=list)  # what happened outside the tests
     student_id: str = ""
@@ -48,7 +48,7 @@ class Result:
         return "\n".join(lines)
 
 
-def unmarked(assignment: Assignment, reason: str) -> Result:
+def unmarked(assignment: Assignment, reason: str) -> Grade:
     """A score of 0, for work that cannot be run."""
     marks = [Mark(task, "Not tested: see the notes.") for task in assignment.tasks]
-    return Result(marks, [reason], has_code=False)
+    return Grade(marks, [reason], has_code=False)

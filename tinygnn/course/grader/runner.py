@@ -16,7 +16,7 @@ from typing import IO
 
 from tinygnn.course.grader import submission
 from tinygnn.course.grader.assignment import Assignment, Step
-from tinygnn.course.grader.result import Mark, Result, unmarked
+from tinygnn.course.grader.result import Grade, Mark, unmarked
 from tinygnn.course.grader.worker import Job, Limits
 
 Event = tuple[str, str]  # a line of the log: see `worker`
@@ -25,7 +25,7 @@ MAX_RESTARTS = 20  # besides one for each task
 TICK = 0.02  # seconds between two looks at a worker
 
 
-def check(path: Path, limits: Limits) -> Result:
+def check(path: Path, limits: Limits) -> Grade:
     """Mark a student's file with the visible tests that it holds itself."""
     if not (path.is_file() and submission.is_code(path)):
         raise ValueError(f"there is no .py script or .ipynb notebook at {path}")
@@ -42,7 +42,7 @@ def mark(
     limits: Limits,
     stop: threading.Event | None = None,
     own_tests: bool = False,
-) -> Result:
+) -> Grade:
     """Run the assignment's tests on the file at `path`. Setting `stop` interrupts it.
 
     With `own_tests`, the file is the assignment, so only its tests are left to run after it.
@@ -84,7 +84,7 @@ def mark(
 
     unreached = "Not tested: the file kept stopping the grader."
     in_order = [marks.get(step, Mark(task, unreached)) for step, task in tasks.items()]
-    return Result(in_order, _shortlist(notes), student_id, time.monotonic() - began)
+    return Grade(in_order, _shortlist(notes), student_id, time.monotonic() - began)
 
 
 def _shortlist(notes: list[str]) -> list[str]:

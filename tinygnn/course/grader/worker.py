@@ -34,7 +34,7 @@ import numpy as np
 from tinygnn import manual_seed, set_num_threads
 from tinygnn.course import tasks
 from tinygnn.course.grader import submission
-from tinygnn.course.grader.assignment import ID, Answers, Given, Step, Task, bound, mentioned
+from tinygnn.course.grader.assignment import ID, Answers, Given, MarkedTask, Step, bound, mentioned
 
 Names = dict[str, Any]
 READING = "reading the file"
@@ -139,7 +139,7 @@ class Worker:
             else:
                 self.run_task(step, names, missing)
 
-    def run_task(self, task: Task, names: Names, missing: set[str]) -> None:
+    def run_task(self, task: MarkedTask, names: Names, missing: set[str]) -> None:
         def test(code: str) -> None:
             random.seed(0)
             np.random.seed(0)
@@ -192,7 +192,7 @@ def _needed(nodes: list[ast.stmt], steps: list[Step]) -> set[ast.stmt]:
         for name in bound(node):
             uses.setdefault(name, set()).update(mentioned(node))
     new = {name for step in steps if isinstance(step, Answers) for name in step.names}
-    new |= {ID, *(step.function for step in steps if isinstance(step, Task))}
+    new |= {ID, *(step.function for step in steps if isinstance(step, MarkedTask))}
     wanted = set()
     while new:
         wanted |= new
@@ -206,7 +206,7 @@ def _needed(nodes: list[ast.stmt], steps: list[Step]) -> set[ast.stmt]:
 
 
 def _limit(job: Job) -> None:
-    num_tasks = sum(isinstance(step, Task) for step in job.steps)
+    num_tasks = sum(isinstance(step, MarkedTask) for step in job.steps)
     seconds = int(60 + job.limits.timeout * (2 * num_tasks + 4))  # in case the runner is killed
     with suppress(ImportError, ValueError):  # Windows has no such limits, and macOS refuses some
         import resource

@@ -1,0 +1,14 @@
+"""The one table of tasks. Each says how to split, build, train, score and answer; see `base`."""
+
+from tinygnn.experiment.tasks.base import TaskSpec
+from tinygnn.experiment.tasks.edges import EdgeLabels
+from tinygnn.experiment.tasks.graphs import GraphLabels
+from tinygnn.experiment.tasks.links import Links
+from tinygnn.experiment.tasks.nodes import NodeLabels
+
+TASKS: dict[str, TaskSpec] = {
+    "node": NodeLabels(),
+    "edge": EdgeLabels(),
+    "link": Links(),
+    "graph": GraphLabels(),
+}

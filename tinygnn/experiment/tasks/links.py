@@ -1,0 +1,79 @@
+"""Predict which pairs of nodes are joined."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from tinygnn import nn, splits, train
+from tinygnn.autograd import no_grad
+from tinygnn.experiment.predictor import Predictor
+from tinygnn.experiment.preparation import Preparation
+from tinygnn.experiment.problem import Problem
+from tinygnn.experiment.settings import Settings
+from tinygnn.experiment.setups import Setup, edge_fractions
+from tinygnn.experiment.tasks.base import own_file_defaults
+from tinygnn.experiment.tasks.pairs import PairTask
+from tinygnn.graph import Graph
+
+MAX_RANKED = 50_000  # nodes up to which every pair is scored
+
+
+class Links(PairTask):
+    name = "link"
+    options = "inductive", "head_layers"
+    has_labels = False
+
+    def defaults(self, problem: Problem, model: str) -> dict[str, Any]:
+        head = "bilinear" if problem.directed else "dot"  # a dot product has no direction
+        return {"weight_decay": 0.0, "head": head} | own_file_defaults(problem, skip=False)
+
+    def set_up(self, problem: Problem, s: Settings, seed: int, number: int) -> Setup:
+        graph = problem.graph.replace(y=None)
+        link_split: Any = splits.inductive_link_split if s.inductive else splits.link_split
+        stages = link_split(graph, **edge_fractions(graph, s))
+        preparation = Preparation.fit_to_stage(s, stages.train, graph)
+        stages = stages.transformed(preparation)
+        task = train.LinkTask(stages)
+        return Setup(problem, task, preparation, stages.train.graph, stages.train.labels)
+
+    def check_answerable(self, problem: Problem, head: str | None) -> None:
+        check_rankable(problem.graph, head)
+
+    def usual_pairs(self, predictor: Predictor, problem: Problem, top: int) -> np.ndarray:
+        return _likeliest_links(predictor, problem.graph, top)
+
+
+def check_rankable(graph: Graph, head: str | None) -> None:
+    """To suggest links, every pair is scored, by one matrix product."""
+    if graph.num_nodes > MAX_RANKED or head == "concat":
+        raise ValueError(
+            f"above {MAX_RANKED:,} nodes, or with --head concat, there are too many pairs to score "
+            "them all: list some for tinygnn predict --pairs FILE"
+        )
+
+
+@no_grad()
+def _likeliest_links(predictor: Predictor, graph: Graph, top: int) -> np.ndarray:
+    """(2, k): for each node, the best-scored nodes of its graph that it is not yet joined to."""
+    check_rankable(graph, predictor.settings.head)
+    if top < 1:
+        raise ValueError(f"top must be at least 1, not {top}")
+    model: Any = predictor.model
+    n, z = graph.num_nodes, Links().embeddings(predictor, graph)
+    left = z @ model.head.weights[0].data if isinstance(model.head, nn.BilinearHead) else z
+    joined, k = Graph(graph.edge_index, n).to_scipy(), min(top, n)
+    found = [np.empty((2, 0), np.int64)]
+    for start in range(0, n, 256):  # a block of rows at a time, so that no n x n array is needed
+        rows = np.arange(start, min(start + 256, n))
+        scores = left[rows] @ z.T
+        scores[joined[rows].nonzero()] = -np.inf
+        scores[rows - start, rows] = -np.inf
+        if graph.num_graphs > 1:
+            scores[graph.batch[rows, None] != graph.batch] = -np.inf
+        u, v = (rows - start).repeat(k), np.argpartition(scores, -k, axis=1)[:, -k:].ravel()
+        order = np.lexsort((-scores[u, v], u))  # by node, with its best first
+        order = order[np.isfinite(scores[u, v][order])]
+        found.append(np.stack([u + start, v])[:, order])
+    return np.hstack(found)

@@ -1,0 +1,46 @@
+"""Modules that hold other modules."""
+
+from collections import UserDict, UserList
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from tinygnn.autograd import Tensor, TensorLike
+from tinygnn.nn._module import flatten
+from tinygnn.nn.module import Module
+
+
+class ModuleList(Module, UserList):
+    """A list of modules."""
+
+    # Like any module, it equals only itself.
+    __eq__, __hash__ = object.__eq__, object.__hash__  # type: ignore[assignment]
+
+    def __init__(self, modules: Iterable[Module] = ()) -> None:
+        self.data = list(modules)
+
+    def _parts(self) -> Iterator[tuple[str, Any]]:
+        return flatten("", self.data)
+
+
+class ModuleDict(Module, UserDict):
+    """A dict of modules."""
+
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    def _parts(self) -> Iterator[tuple[str, Any]]:
+        return flatten("", self.data)
+
+
+class Sequential(ModuleList):
+    """Modules applied one after another."""
+
+    def __init__(self, *modules: Module) -> None:
+        super().__init__(modules)
+
+    def __getitem__(self, key: Any) -> Any:
+        return Sequential(*self.data[key]) if isinstance(key, slice) else self.data[key]
+
+    def forward(self, x: TensorLike) -> Tensor:
+        for module in self.data:
+            x = module(x)
+        return x
