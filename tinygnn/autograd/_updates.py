@@ -205,8 +205,9 @@ class Storage:
             return
         if self._view is not None:  # its base gets the numbers, and not their history
             self._write(..., result.data)
-        self._data, self.node = result.data, result.node
-        self._view, self._owns_data = None, False
+        else:
+            self._data, self._owns_data = result.data, False
+        self.node = result.node
         self._pass_on(True)
 
     def _pass_on(self, with_history: bool) -> None:
