@@ -24,7 +24,8 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
 def load_problem(args: argparse.Namespace) -> experiment.Problem:
     return experiment.load(
         args.data,
-        args.task or {"gae": "link", "vgae": "link"}.get(args.model),
+        args.task,
+        model=args.model,
         label=args.label,
         label_type=args.label_type,
         weight=args.weight,
@@ -38,6 +39,16 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> Any:
     group = parser.add_argument_group("your own files")
     group.add_argument("--nodes", metavar="FILE", help="a table with a row for each node")
     group.add_argument("--graphs", metavar="FILE", help="a table with a row for each graph")
+    group.add_argument("--source", metavar="COLUMN", help="where each edge starts")
+    group.add_argument("--target", metavar="COLUMN", help="where each edge ends")
+    group.add_argument("--relation", metavar="COLUMN", help="each edge's type")
+    group.add_argument("--id", metavar="COLUMN", help="the ids in --nodes or --graphs")
+    group.add_argument(
+        "--bipartite",
+        action=argparse.BooleanOptionalAction,
+        help="whether the two ends are different kinds of node, such as users and items",
+    )
+    group.add_argument("--decimal", choices=".,", metavar="MARK", help="the decimal mark: . or ,")
     group.add_argument(
         "--header",
         action=argparse.BooleanOptionalAction,
@@ -47,7 +58,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> Any:
 
 
 def file_options(args: argparse.Namespace) -> dict[str, Any]:
-    return {"nodes": args.nodes, "graphs": args.graphs, "header": args.header}
+    return {name: getattr(args, name) for name in ("nodes", "graphs", *vars(io.Roles()))}
 
 
 def check_outputs(outputs: list[str | None], inputs: list[str | None]) -> None:

@@ -8,7 +8,7 @@ import numpy as np
 from tinygnn import datasets, io
 from tinygnn.distance.pairs import check_measurable
 from tinygnn.embedding import UGraphEmb
-from tinygnn.experiment.problem import open_data
+from tinygnn.experiment import Request
 from tinygnn.graph import Graph, unbatch
 from tinygnn.io.columns import natural_order
 from tinygnn.io.tables import whole
@@ -72,7 +72,8 @@ def open_graphs(
 ) -> Collection:
     """Files are read by `schema`, or else by their `labels`. Those in a folder "test" come last."""
     # A TU set's real-valued attributes are left out: as labels, no two would ever be equal.
-    found = open_data(path, node_attributes=False)
+    request = Request(path, node_attributes=False)
+    found = request.source if request.dataset is None else request.dataset
     if isinstance(found, datasets.NodeDataset):
         raise ValueError(f"{path} is one graph, not a set of graphs")
     if isinstance(found, datasets.GraphDataset):

@@ -1,8 +1,6 @@
 """A predictor's answers for a file or a data set, as a table under the user's own ids."""
 
-from dataclasses import replace
 from os.path import exists, expanduser
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -10,7 +8,8 @@ import numpy as np
 from tinygnn import io
 from tinygnn.experiment.predictor import Predictor
 from tinygnn.experiment.preparation import node_names
-from tinygnn.experiment.problem import Problem, open_data
+from tinygnn.experiment.problem import Problem
+from tinygnn.experiment.request import Request
 from tinygnn.experiment.tasks import TASKS
 from tinygnn.graph import Graph
 from tinygnn.io.edge_lists import edge_ends
@@ -20,17 +19,8 @@ from tinygnn.io.writing import FilePath
 def load_for(predictor: Predictor, data: FilePath, **options: Any) -> Problem:
     """New data, read as the training data was. It needs no labels."""
     directed = predictor.directed and exists(expanduser(data))
-    found = open_data(data, directed=directed, **options)
-    if not isinstance(found, io.Source):
-        return Problem.from_dataset(found)
-    schema = replace(predictor.schema or found.schema(level="node"), label=None)
-    if predictor.preparation.edge_scaling is None:  # the model reads none, so the file needs none
-        schema = replace(schema, edge_features=[])
-    if schema.features and not found.attributes["node"].names:
-        wanted = ", ".join(column.name for column in schema.features[:12])
-        raise ValueError(f"the model reads the node columns {wanted}: give them with --nodes FILE")
-    graph, y = found.graph(schema), TASKS[predictor.task].listed_labels(found)
-    return Problem(Path(data).name, predictor.task, graph, y, names=found.names)
+    request = Request.of(data, directed=directed, **options)
+    return TASKS[predictor.task].load_for(predictor, request)
 
 
 def answers(

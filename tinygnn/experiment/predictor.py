@@ -93,20 +93,26 @@ class Predictor:
         del about["model"], about["outputs"]
         io.save_arrays(path, "model", arrays, about)
 
-    @classmethod
-    def load(cls, path: FilePath) -> Predictor:
+    @staticmethod
+    def load(path: FilePath) -> Predictor:
+        """Any saved model, as the class that its task names."""
         arrays, about = io.load_arrays(path, "model")
         try:
-            settings = Settings(**about["preparation"]["settings"])
-            about["preparation"] = Preparation(**about["preparation"] | {"settings": settings})
-            about["label"] = about["label"] and io.Column(**about["label"])
-            about["schema"] = about["schema"] and io.Schema.from_dict(about["schema"])
-            outputs = arrays.pop("outputs", None)
-            model = build_model(settings, about["task"], **about["sizes"])
-            model.load_state_dict({k.removeprefix("model/"): v for k, v in arrays.items()})
-            return cls(model.eval(), outputs=outputs, **about)
+            return experiment.TASKS[about["task"]].predictor.from_saved(arrays, about)
         except io.arrays.DAMAGE as error:
             raise ValueError(f"{path} is not a usable model file ({error})") from None
+
+    @classmethod
+    def from_saved(cls, arrays: dict[str, np.ndarray], about: dict[str, Any]) -> Predictor:
+        """From what `save` wrote."""
+        settings = Settings(**about["preparation"]["settings"])
+        about["preparation"] = Preparation(**about["preparation"] | {"settings": settings})
+        about["label"] = about["label"] and io.Column(**about["label"])
+        about["schema"] = about["schema"] and io.Schema.from_dict(about["schema"])
+        outputs = arrays.pop("outputs", None)
+        model = build_model(settings, about["task"], **about["sizes"])
+        model.load_state_dict({k.removeprefix("model/"): v for k, v in arrays.items()})
+        return cls(model.eval(), outputs=outputs, **about)
 
 
 def fingerprint(graph: Graph) -> str:

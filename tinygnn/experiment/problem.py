@@ -2,21 +2,15 @@
 
 from __future__ import annotations
 
-import errno
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from os.path import expanduser
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from tinygnn import datasets, experiment, io, train
+from tinygnn import experiment, io, train
 from tinygnn.datasets import Dataset, GraphDataset
 from tinygnn.graph import Graph, batch
-from tinygnn.io.formats import GRAPH_ENDINGS
-from tinygnn.io.writing import FilePath
 from tinygnn.splits import Split
 
 _KINDS = {"accuracy": "class", "micro_f1": "multi-label", "rmse": "value"}
@@ -44,10 +38,11 @@ class Problem:
     def from_dataset(cls, dataset: Dataset, task: str | None = None) -> Problem:
         many = isinstance(dataset, GraphDataset)
         own = "graph" if many else "node"
-        if task not in (None, own, "link"):
+        wants_labels = task is None or experiment.TASKS[task].has_labels
+        if wants_labels and task not in (None, own):
             raise ValueError(f"{dataset.name} has no {task} labels: its tasks are {own} and link")
         graph = batch(dataset) if isinstance(dataset, GraphDataset) else dataset.graph
-        if task == "link" or graph.y is None:
+        if not wants_labels or graph.y is None:
             return cls(dataset.name, task or ("graph" if many else "link"), graph)
         y = dataset.y
         if y.shape[:1] != (graph.num_graphs if many else graph.num_nodes,):
@@ -62,7 +57,7 @@ class Problem:
     @classmethod
     def from_source(cls, name: str, source: io.Source, schema: io.Schema, task: str) -> Problem:
         y, graph = source.labels(schema), source.graph(schema)
-        split = source.split(task) if task in ("node", "graph") else None
+        split = None if experiment.TASKS[task].takes_pairs else source.split(task)
         fixed = None if split is None else Split(*split)
         return cls(name, task, graph, y, schema.label, fixed, schema, source.directed, source.names)
 
@@ -100,66 +95,3 @@ def kind_of(label: io.Column | None) -> str:
 
 def _known(y: np.ndarray, kind: str) -> np.ndarray:
     return y >= 0 if kind == "class" else ~np.isnan(y).any(axis=tuple(range(1, y.ndim)))
-
-
-def open_data(data: FilePath, node_attributes: bool = True, **options: Any) -> Dataset | io.Source:
-    """A file, a folder or else a data set's name. The `options` are those of `io.read`."""
-    if not data:  # as from an unset shell variable; to Path, it is the current folder
-        raise ValueError("the name of the data is empty")
-    path = Path(expanduser(data))  # unlike Path's own, it lets ~edges.csv be
-    if path.is_dir() and any(path.glob("*_graph_indicator.txt")):
-        dataset: Dataset = datasets.tu_folder(path, node_attributes)
-    elif path.exists() and not (path.is_dir() and str(data) in datasets.LOADERS):
-        return io.read(path, **options)
-    elif path.suffix or path.name != str(data) or _lacks_ending(path):
-        raise FileNotFoundError(errno.ENOENT, "No such file or folder", str(data))
-    else:
-        dataset = datasets.load(str(data), node_attributes)
-    if given := [name for name, value in options.items() if value]:
-        raise ValueError(f"--{given[0]} goes with your own files, not with the data set {data}")
-    return dataset
-
-
-def _lacks_ending(path: Path) -> bool:
-    """Whether "edges" is short for edges.csv, rather than a data set to download."""
-    is_known = path.name.lower() in datasets.NAMES
-    return not is_known and any(path.with_suffix(end).exists() for end in GRAPH_ENDINGS)
-
-
-def load(
-    data: FilePath,
-    task: str | None = None,
-    *,
-    label: str | None = None,
-    label_type: str | None = None,
-    weight: str | None = None,
-    ignore: Sequence[str] = (),
-    **options: Any,
-) -> Problem:
-    """The problem in a file, folder or named data set. `options` go to `io.read`.
-
-    Without `task`, it is to predict the labels that there are, or else links.
-
-    >>> load("karate")
-    karate: 34 nodes, 78 edges, 34 features; node classification (34 labelled, 2 classes)
-    """
-    if task not in (None, *experiment.TASKS):
-        raise ValueError(f"unknown task {task!r}: choose from {', '.join(experiment.TASKS)}")
-    found = open_data(data, **options)
-    if not isinstance(found, io.Source):
-        if label or label_type or weight or ignore:
-            raise ValueError(f"the data set {data} has no columns to choose from")
-        return Problem.from_dataset(found, task)
-
-    schema = found.schema(label, label_type, weight, task, ignore)
-    if schema.label is None and task != "link":
-        level = task or ("graph" if len(found.names) > 1 else "node")
-        if names := found.attributes[level].names:
-            raise ValueError(
-                f"say which column to predict with --label ({', '.join(names[:12])}), "
-                "or use --task link"
-            )
-        if task or level == "graph":
-            table = {"node": "--nodes FILE", "graph": "--graphs FILE"}.get(level, "a third column")
-            raise ValueError(f"{data} has no {level} labels: give them in {table}")
-    return Problem.from_source(Path(data).name, found, schema, schema.level or "link")

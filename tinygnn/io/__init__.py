@@ -13,6 +13,7 @@ From a file to a Graph:
 from tinygnn.io.arrays import FORMAT_VERSION, load_arrays, save_arrays
 from tinygnn.io.columns import LABEL_TYPES, Column
 from tinygnn.io.formats import read, read_graph, read_graphs
+from tinygnn.io.roles import Roles
 from tinygnn.io.schema import Schema
 from tinygnn.io.source import Source
 from tinygnn.io.tables import Table
@@ -23,6 +24,7 @@ __all__ = [
     "FORMAT_VERSION",
     "LABEL_TYPES",
     "Column",
+    "Roles",
     "Schema",
     "Source",
     "Table",

@@ -79,6 +79,13 @@ def read_graphs(
     return unbatch(source.graph(schema or source.schema(level="graph")))
 
 
+def is_table(path: Path) -> bool:
+    """Whether this is one file of rows and columns."""
+    if path.is_dir() or _ending(path) in _MARKUP + _GRAPH6 + _UNREAD:
+        return False
+    return not re.search(r"^%%MatrixMarket|^\S+ \S+ \{.*\}$", read_text(path)[:2000], re.MULTILINE)
+
+
 def _ending(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 

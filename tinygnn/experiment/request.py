@@ -1,0 +1,154 @@
+"""What the user asks for, and which row of the table of tasks loads it."""
+
+from __future__ import annotations
+
+import errno
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from os.path import expanduser
+from pathlib import Path
+from typing import Any
+
+from tinygnn import datasets, experiment, io
+from tinygnn.datasets import Dataset
+from tinygnn.experiment.networks import model_spec
+from tinygnn.experiment.predictor import Predictor
+from tinygnn.experiment.problem import Problem
+from tinygnn.io.formats import GRAPH_ENDINGS, is_table
+from tinygnn.io.writing import FilePath
+
+
+@dataclass(frozen=True)
+class Request:
+    """The data, and all that was said about it. Each file is read at most once."""
+
+    data: Any  # a path, a data set's name or a DataFrame
+    task: str | None = None
+    model: str | None = None
+    label: str | None = None
+    label_type: str | None = None
+    weight: str | None = None
+    ignore: Sequence[str] = ()
+    nodes: Any = None
+    graphs: Any = None
+    directed: bool = False
+    node_attributes: bool = True  # of a TU set
+    roles: io.Roles = field(default_factory=io.Roles)
+
+    @classmethod
+    def of(cls, data: Any, **options: Any) -> Request:
+        """`options` are this class's fields, and those of `io.Roles`."""
+        roles = {f.name: options.pop(f.name) for f in fields(io.Roles) if f.name in options}
+        return cls(data, roles=io.Roles(**roles), **options)
+
+    @property
+    def name(self) -> str:
+        return Path(self.data).name
+
+    @cached_property
+    def dataset(self) -> Dataset | None:
+        """The named data set or TU folder, if `data` is one."""
+        if not self.data:  # as from an unset shell variable; to Path, it is the current folder
+            raise ValueError("the name of the data is empty")
+        path = Path(expanduser(self.data))  # unlike Path's own, it lets ~edges.csv be
+        if path.is_dir() and any(path.glob("*_graph_indicator.txt")):
+            dataset: Dataset = datasets.tu_folder(path, self.node_attributes)
+        elif path.exists() and not (path.is_dir() and str(self.data) in datasets.LOADERS):
+            return None
+        elif path.suffix or path.name != str(self.data) or _lacks_ending(path):
+            raise FileNotFoundError(errno.ENOENT, "No such file or folder", str(self.data))
+        else:
+            dataset = datasets.load(str(self.data), self.node_attributes)
+        for_files = "label", "label_type", "weight", "ignore", "nodes", "graphs", "directed"
+        for name, value in (
+            {name: getattr(self, name) for name in for_files} | vars(self.roles)
+        ).items():
+            if value:
+                raise ValueError(
+                    f"--{name.replace('_', '-')} goes with your own files: the data set "
+                    f"{self.data} has no columns to choose from"
+                )
+        return dataset
+
+    @cached_property
+    def table(self) -> io.Table | None:
+        """The cells of `data`, if it is one table."""
+        if self.dataset is not None or not is_table(path := Path(expanduser(self.data))):
+            return None
+        return io.read_table(path, self.roles.header)
+
+    def column(self, role: str) -> str | None:
+        """The column of `table` that has this role, such as "relation" or "smiles"."""
+        return None if self.table is None else self.roles.column(self.table, role)
+
+    @cached_property
+    def source(self) -> io.Source:
+        """The user's files as one graph, or as a set of graphs."""
+        path, header = Path(expanduser(self.data)), self.roles.header
+        return io.read(path, self.nodes, self.directed, graphs=self.graphs, header=header)
+
+    def problem(self) -> Problem:
+        """The problem in a plain graph or set of graphs: the labels that there are, or links."""
+        if self.dataset is not None:
+            return Problem.from_dataset(self.dataset, self.task)
+        found, task = self.source, self.task
+        schema = found.schema(self.label, self.label_type, self.weight, task, self.ignore)
+        if schema.label is None and (task is None or experiment.TASKS[task].has_labels):
+            level = task or ("graph" if len(found.names) > 1 else "node")
+            if names := found.attributes[level].names:
+                raise ValueError(
+                    f"say which column to predict with --label ({', '.join(names[:12])}), "
+                    "or use --task link"
+                )
+            if task or len(found.names) > 1:
+                table = {"node": "--nodes FILE", "graph": "--graphs FILE"}.get(
+                    level, "a third column"
+                )
+                raise ValueError(f"{self.data} has no {level} labels: give them in {table}")
+        return Problem.from_source(self.name, found, schema, schema.level or "link")
+
+    def problem_for(self, predictor: Predictor) -> Problem:
+        """A plain graph or set of graphs, read as the predictor's training data was."""
+        if self.dataset is not None:
+            return Problem.from_dataset(self.dataset)
+        found = self.source
+        schema = replace(predictor.schema or found.schema(level="node"), label=None)
+        if predictor.preparation.edge_scaling is None:  # the model reads none, so none is needed
+            schema = replace(schema, edge_features=[])
+        if schema.features and not found.attributes["node"].names:
+            wanted = ", ".join(column.name for column in schema.features[:12])
+            raise ValueError(
+                f"the model reads the node columns {wanted}: give them with --nodes FILE"
+            )
+        graph, y = found.graph(schema), experiment.TASKS[predictor.task].listed_labels(found)
+        return Problem(self.name, predictor.task, graph, y, names=found.names)
+
+
+def _lacks_ending(path: Path) -> bool:
+    """Whether "edges" is short for edges.csv, rather than a data set to download."""
+    is_known = path.name.lower() in datasets.NAMES
+    return not is_known and any(path.with_suffix(end).exists() for end in GRAPH_ENDINGS)
+
+
+def load(data: FilePath, task: str | None = None, **options: Any) -> Problem:
+    """The problem in a file, folder or named data set. `options` are those of `Request.of`.
+
+    Of the tasks that `task` and the `model` allow, the first that claims the data loads it. If
+    none does, it is to predict the labels that there are, or else links.
+
+    >>> load("karate")
+    karate: 34 nodes, 78 edges, 34 features; node classification (34 labelled, 2 classes)
+    """
+    tasks = experiment.TASKS
+    if task not in (None, *tasks):
+        raise ValueError(f"unknown task {task!r}: choose from {', '.join(tasks)}")
+    for_model = model_spec(options["model"]).tasks if options.get("model") else ()
+    request = Request.of(data, task=task, **options)
+    for row in map(tasks.__getitem__, for_model or tasks):
+        if task in (None, row.name, row.variant_of) and row.claims(request):
+            return row.load(request)
+    if task is None and len(for_model) != 1:
+        return request.problem()
+    vars(request)["task"] = task = task or for_model[0]  # `replace` would read the files again
+    return tasks[task].load(request)
