@@ -2,7 +2,7 @@
 
 Read it in this order:
 
-    problem      what to predict, from a data set or a user's files
+    request      a data set or a user's files, from which a task loads its `problem`
     settings     how to train; `networks` has the table of models
     tasks        the table of tasks: each splits a problem, and fits a `preparation` of the inputs
     runs         train, choose on validation, test once
@@ -15,8 +15,9 @@ from tinygnn.experiment.defaults import default_settings
 from tinygnn.experiment.networks import HEADS, MODELS, model_names
 from tinygnn.experiment.predictor import Predictor
 from tinygnn.experiment.preparation import Preparation
-from tinygnn.experiment.problem import Problem, load
+from tinygnn.experiment.problem import Problem
 from tinygnn.experiment.repeats import Report, run
+from tinygnn.experiment.request import Request, load
 from tinygnn.experiment.runs import Run
 from tinygnn.experiment.settings import Settings
 from tinygnn.experiment.tasks import TASKS
@@ -31,6 +32,7 @@ __all__ = [
     "Preparation",
     "Problem",
     "Report",
+    "Request",
     "Run",
     "Settings",
     "answers",

@@ -9,6 +9,7 @@ import numpy as np
 from tinygnn import experiment, io, nn
 from tinygnn.experiment.predictor import Predictor
 from tinygnn.experiment.problem import Problem
+from tinygnn.experiment.request import Request
 from tinygnn.experiment.settings import Settings
 from tinygnn.experiment.setups import Setup
 from tinygnn.graph import Graph
@@ -23,6 +24,20 @@ class TaskSpec:
     options: tuple[str, ...] = ()  # the settings that only some tasks have, and this one does
     has_labels = True  # False if the targets are the graph's own edges
     takes_pairs = False  # whether its models are asked about pairs of nodes
+    variant_of: str | None = None  # a plain task under whose `--task` this one may claim the data
+    predictor: Any = Predictor  # the class whose `from_saved` opens this task's saved models
+
+    def claims(self, request: Request) -> bool:
+        """Whether the data is this task's own kind, as a table with a relation column may be."""
+        return False
+
+    def load(self, request: Request) -> Problem:
+        """The problem to train on."""
+        return request.problem()
+
+    def load_for(self, predictor: Predictor, request: Request) -> Problem:
+        """New data to answer for, read as the training data was."""
+        return request.problem_for(predictor)
 
     def defaults(self, problem: Problem, model: str) -> dict[str, Any]:
         """The settings that suit this task, where they are not those of `Settings`."""
