@@ -12,6 +12,7 @@ from tinygnn.randomness import Seed, generator
 from tinygnn.splits import Split
 
 CSL_SKIPS = (2, 3, 4, 5, 6, 9, 11, 12, 13, 16)
+HOUSE = ((0, 1), (1, 2), (2, 3), (3, 0), (4, 0), (4, 1))
 
 
 def karate() -> NodeDataset:
@@ -74,3 +75,36 @@ def block_model(
     centres = rng.standard_normal((len(sizes), num_features), np.float32)
     x = centres[y] + noise * rng.standard_normal((len(y), num_features), np.float32)
     return NodeDataset("block-model", Graph.from_edges(np.concatenate(pairs), len(y), x=x, y=y))
+
+
+def ba_shapes(
+    base_nodes: int = 300, houses: int = 80, noise: float = 0.01, rng: Seed = None
+) -> NodeDataset:
+    """Houses on a Barabasi-Albert graph (Ying et al. 2019), to test explanations against the truth.
+
+    base_nodes  each joins 5 earlier ones, and has class 0
+    houses      each has five nodes in a row of numbers: two in the middle (class 1), two at the
+                bottom (2) and the roof (3). One edge joins a middle node to the base.
+    noise       random edges, as a share of the others. None falls inside a house.
+
+    x is a column of ones, so a node's class can only follow from the edges of its house.
+
+    >>> ba_shapes(10, 1, rng=0).y[10:]
+    array([1, 1, 2, 2, 3])
+    """
+    import networkx as nx
+
+    if base_nodes < 6 or houses < 1 or not 0 <= noise <= 1:
+        raise ValueError("ba_shapes needs base_nodes >= 6, houses >= 1 and noise from 0 to 1")
+    rng, n = generator(rng), base_nodes + 5 * houses
+    base = nx.barabasi_albert_graph(base_nodes, 5, seed=int(rng.integers(2**31)))
+    first = np.arange(base_nodes, n, 5)
+    walls = (first[:, None, None] + HOUSE).reshape(-1, 2)
+    paths = np.stack([first, rng.integers(base_nodes, size=houses)], axis=1)
+    pairs = np.vstack([np.array(base.edges), walls, paths])
+    extra = rng.integers(n, size=(round(noise * len(pairs)), 2))
+    house = np.r_[-1 - np.arange(base_nodes), np.arange(houses).repeat(5)]
+    extra = extra[house[extra[:, 0]] != house[extra[:, 1]]]
+    pairs = np.unique(np.sort(np.vstack([pairs, extra]), axis=1), axis=0)
+    y = np.r_[np.zeros(base_nodes, int), np.tile([1, 1, 2, 2, 3], houses)]
+    return NodeDataset("ba-shapes", Graph.from_edges(pairs, n, x=np.ones((n, 1), np.float32), y=y))
