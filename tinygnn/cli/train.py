@@ -7,7 +7,7 @@ from dataclasses import fields
 from itertools import count
 from pathlib import Path
 
-from tinygnn import experiment, features, io
+from tinygnn import experiment, features, io, train
 from tinygnn.cli.arguments import add_data_arguments, check_outputs, load_problem
 from tinygnn.models import layer_names
 from tinygnn.nn.basic import ACTIVATIONS
@@ -28,6 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--jobs", type=int, default=1, help="processes that share the runs")
 
     add = parser.add_argument_group("results").add_argument
+    add("--metric", metavar="NAME", help=f"also chooses the epoch: {', '.join(train.METRICS)}")
     add("--json", action="store_true", help="print the result as one JSON object")
     add("--save", metavar="FILE", help="keep the best model on validation, for tinygnn predict")
     add("--predictions", metavar="FILE", help="write that model's predictions as CSV")

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from difflib import get_close_matches
 from functools import partial
 
+from tinygnn.datasets.blogcatalog3 import blogcatalog3
 from tinygnn.datasets.containers import Dataset, GraphDataset, NodeDataset
 from tinygnn.datasets.download import DatasetError, data_folders
-from tinygnn.datasets.generated import block_model, csl, karate
+from tinygnn.datasets.generated import ba_shapes, block_model, csl, karate
+from tinygnn.datasets.heterophilous import minesweeper, texas
 from tinygnn.datasets.planetoid import planetoid
 from tinygnn.datasets.social import air_usa, lane
 from tinygnn.datasets.tu import USUAL_NAMES, tu, tu_folder
@@ -20,6 +22,7 @@ __all__ = [
     "NodeDataset",
     "aids700",
     "aids700_distances",
+    "ba_shapes",
     "block_model",
     "brec",
     "csl",
@@ -34,12 +37,16 @@ LOADERS: dict[str, Callable[[], Dataset]] = {
     "karate": karate,
     "csl": partial(csl, rng=0),
     "block-model": partial(block_model, rng=0),
+    "ba-shapes": partial(ba_shapes, rng=0),
     "cora": partial(planetoid, "cora"),
     "citeseer": partial(planetoid, "citeseer"),
     "pubmed": partial(planetoid, "pubmed"),
     "blogcatalog": partial(lane, "BlogCatalog"),
     "flickr": partial(lane, "Flickr"),
     "air-usa": air_usa,
+    "blogcatalog3": blogcatalog3,
+    "texas": texas,
+    "minesweeper": minesweeper,
     "aids700": aids700,
     "graph8c": partial(mckay, "graph8c"),
     "sr25": partial(mckay, "sr25"),

@@ -13,11 +13,16 @@ from tinygnn.splits import Split
 
 @dataclass(frozen=True)
 class NodeDataset:
-    """One graph. `split` is its published split, or None if it has none."""
+    """One graph. `split` is its published split, or None if it has none.
+
+    If several were published, `splits` has them all. `metric` is the published score, if unusual.
+    """
 
     name: str
     graph: Graph
     split: Split | None = None
+    splits: tuple[Split, ...] = ()
+    metric: str | None = None
 
     @property
     def y(self) -> np.ndarray:

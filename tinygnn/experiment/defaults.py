@@ -19,6 +19,7 @@ def default_settings(data: Dataset | Problem, model: str = "gcn", **changes: Any
     name = layer_names().get(model, model)
     chosen: dict[str, Any] = {"hidden": 64, "heads": 4 if name == "gat" else 1}
     chosen |= TASKS[problem.task].defaults(problem, name)
+    chosen["metric"] = problem.metric or chosen.get("metric")
     # A sparse data set is a bag of words, which has no units to scale away.
     chosen["scale_features"] = problem.schema is not None or not issparse(problem.graph.x)
     if changes.get("sampler"):

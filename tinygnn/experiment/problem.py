@@ -33,6 +33,8 @@ class Problem:
     schema: io.Schema | None = None
     directed: bool = False
     names: Sequence[str] | None = None
+    splits: Sequence[Split] = ()  # if several were published; run i takes split i
+    metric: str | None = None  # the published one, if it is not the usual one for such labels
 
     @classmethod
     def from_dataset(cls, dataset: Dataset, task: str | None = None) -> Problem:
@@ -52,7 +54,8 @@ class Problem:
         count = int(y.max(initial=0)) + 1 if kind == "class" else math.prod(y.shape[1:])
         classes = dataset.classes if isinstance(dataset, GraphDataset) else None
         label = io.Column("label", kind, classes or list(map(str, range(count))))
-        return cls(dataset.name, own, graph, y, label, dataset.split)
+        published = {k: v for k, v in vars(dataset).items() if k in ("splits", "metric")}
+        return cls(dataset.name, own, graph, y, label, dataset.split, **published)
 
     @classmethod
     def from_source(cls, name: str, source: io.Source, schema: io.Schema, task: str) -> Problem:

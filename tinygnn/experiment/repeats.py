@@ -94,7 +94,7 @@ def run(
     settings = default_settings(problem, model, **changes)
     TASKS[problem.task].check(problem, settings)
     if runs is None:
-        runs = TASKS[problem.task].num_folds(problem, settings) or 1
+        runs = TASKS[problem.task].num_folds(problem, settings) or len(problem.splits) or 1
     if not 1 <= runs <= MAX_RUNS:
         raise ValueError(f"runs must be from 1 to {MAX_RUNS}, not {runs}")
     if seed < 0 or jobs < 1:

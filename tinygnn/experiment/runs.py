@@ -93,6 +93,9 @@ def one_run(
                 setup = TASKS[problem.task].set_up(
                     problem, replace(settings, features=spec), seed, number
                 )
+                if metric := settings.metric:
+                    task = setup.task
+                    task.objective = train.scored_by(metric, task.objective, problem.kind)
                 train_into(candidates, setup, progress, poll)
     except (Exception, KeyboardInterrupt) as error:
         if not candidates:

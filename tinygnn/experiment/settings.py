@@ -42,6 +42,7 @@ class Settings:
     inductive: bool = False
 
     # Training
+    metric: str | None = None  # a key of train.METRICS; None: the usual one for the labels
     lr: float = 0.01
     weight_decay: float = 5e-4
     decay_first_layer_only: bool = False

@@ -84,7 +84,8 @@ def split_labelled(
         repeat, fold = divmod(number, folds)
         split = splits.k_fold(len(items), folds, classes, rng=seed + repeat)[fold]
     elif problem.split and not (s.val or s.test):
-        fixed = splits.indices.checked_split(problem.split, len(known))
+        published = problem.splits or [problem.split]
+        fixed = splits.indices.checked_split(published[number % len(published)], len(known))
         fitting, val, test = (part[known[part]] for part in fixed)
         if not len(val):  # the epoch must not be chosen on the test set
             inner = splits.random_split(len(fitting), 0.2, 0)

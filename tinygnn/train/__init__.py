@@ -15,6 +15,7 @@ from tinygnn.train.objectives import (
     objective_for,
 )
 from tinygnn.train.sampled import SampledTask, infer
+from tinygnn.train.scores import METRICS, scored_by
 from tinygnn.train.selfsupervised import IsomorphismTask, NodeStatisticsTask
 from tinygnn.train.staged import EdgeTask, InductiveNodeTask, LinkTask
 from tinygnn.train.tasks import GraphTask, NodeTask, Task
@@ -22,6 +23,7 @@ from tinygnn.train.tasks import GraphTask, NodeTask, Task
 __all__ = [
     "CLASSIFICATION",
     "LINKS",
+    "METRICS",
     "MULTI_LABEL",
     "REGRESSION",
     "EdgeTask",
@@ -40,4 +42,5 @@ __all__ = [
     "fit",
     "infer",
     "objective_for",
+    "scored_by",
 ]
