@@ -1,0 +1,48 @@
+"""The pages of the API reference: one for each public module."""
+
+import inspect
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
+
+import public
+from docstrings import as_rst
+
+
+def pages() -> Iterator[tuple[str, str]]:
+    """(file name, reStructuredText)"""
+    homes, modules = public.homes(), public.modules()
+    index = ["API reference", "=============", "", ".. list-table::", ""]
+    for module in modules:
+        summary = as_rst((module.__doc__ or "").partition("\n")[0])[0]
+        index += [f"   * - :mod:`{module.__name__}`", f"     - {summary}"]
+        yield f"{module.__name__}.rst", "\n".join(_page(module, homes))
+    names = [f"   {module.__name__}" for module in modules]
+    yield "index.rst", "\n".join([*index, "", ".. toctree::", "   :hidden:", "", *names, ""])
+
+
+def _page(module: ModuleType, homes: dict[str, Any]) -> list[str]:
+    title, links, entries = module.__name__, [], []
+    for name, x in public.exports(module).items():
+        path = f"{title}.{name}"
+        if inspect.ismodule(x):
+            links.append(f":mod:`{name} <{x.__name__}>`")
+        elif path in homes:
+            links.append(f":obj:`{name} <{path}>`")
+            entries += [*_entry(name, x, homes), ""]
+        else:
+            links.append(f":obj:`{name} <{next(k for k in homes if homes[k] is x)}>`")
+    head = [title, "=" * len(title), "", f".. automodule:: {title}", ""]
+    return [*head, ".. rst-class:: names", "", " ".join(links), "", *entries]
+
+
+def _entry(name: str, x: Any, homes: dict[str, Any]) -> list[str]:
+    if inspect.isclass(x):
+        listed = ", ".join(public.members(x, list(homes.values())))
+        options = [f":members: {listed}", ":inherited-members:", ":undoc-members:"] * bool(listed)
+        return [f".. autoclass:: {name}", *(f"   {option}" for option in options)]
+    if inspect.isroutine(x):
+        return [f".. autofunction:: {name}"]
+    is_table = isinstance(x, dict | tuple | list) and all(isinstance(key, str) for key in x)
+    holds = ", ".join(f"``{key}``" for key in x if key) if is_table else ""
+    return [f".. py:data:: {name}", "", f"   Holds {holds}." * bool(holds)]
