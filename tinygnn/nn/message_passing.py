@@ -84,6 +84,7 @@ def edge_dot(graph: Graph, a: TensorLike, b: TensorLike) -> Tensor:
     return edge_ops.edge_dot(graph.edges, a, b)
 
 
+@traceable
 def readout(x: TensorLike, graph: Graph, reduce: str = "sum") -> Tensor:
     """One row for each graph of a batch: the sum, mean or max over its nodes.
 
