@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--model", type=str.lower, choices=experiment.model_names(), default="gcn")
     add("--runs", type=int, help="default: 1, or the 10 folds of a set of graphs")
     add("--seed", type=int, default=0)
-    add("--jobs", type=int, default=1, help="processes that share the runs")
+    add("--jobs", type=int, help="processes that share the runs (default: one for each core)")
 
     add = parser.add_argument_group("results").add_argument
     add("--metric", metavar="NAME", help=f"also chooses the epoch: {', '.join(train.METRICS)}")

@@ -11,14 +11,17 @@ import numpy as np
 from tqdm import tqdm
 
 from tinygnn.datasets import Dataset
-from tinygnn.experiment import executors
+from tinygnn.experiment import executors, workers
 from tinygnn.experiment.defaults import default_settings
 from tinygnn.experiment.problem import Problem
 from tinygnn.experiment.runs import Run, one_run
 from tinygnn.experiment.settings import Settings
 from tinygnn.experiment.tasks import TASKS
+from tinygnn.sparse import num_cores
 
 MAX_RUNS = 10_000
+SHORT_JOB = 0.15  # seconds of training after which it pays to start other processes
+MEMORY = 2**32  # bytes that the runs in flight may take together, unless `jobs` is given
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,7 +74,7 @@ def run(
     progress: bool = True,
     *,
     task: str | None = None,
-    jobs: int = 1,
+    jobs: int | None = 1,
     executor: Executor | None = None,
     on_run: Callable[[Run], None] | None = None,
     **changes: Any,
@@ -82,6 +85,7 @@ def run(
     graphs are cross-validated: run i tests on fold i of 10, so their default is 10 runs.
 
     Runs are shared between `jobs` processes or handed to any `executor`, with the same results.
+    `jobs=None` takes as many as the cores and the memory allow, unless the job turns out short.
     `on_run` gets each in order, and after Ctrl-C or an error the best model so far.
 
     >>> from tinygnn import datasets
@@ -97,14 +101,14 @@ def run(
         runs = TASKS[problem.task].num_folds(problem, settings) or len(problem.splits) or 1
     if not 1 <= runs <= MAX_RUNS:
         raise ValueError(f"runs must be from 1 to {MAX_RUNS}, not {runs}")
-    if seed < 0 or jobs < 1:
+    if seed < 0 or (jobs is not None and jobs < 1):
         raise ValueError(f"seed must be at least 0 and jobs at least 1, not {seed} and {jobs}")
 
     job = partial(one_run, problem, settings, seed)
     if executor is not None:
         results = executors.on_executor(executor, job, runs)
-    elif jobs > 1 and runs > 1:
-        results = executors.in_processes(jobs, job, runs)
+    elif (processes := min(jobs or _affordable(problem, settings), runs, 8 * num_cores())) > 1:
+        results = workers.in_processes(processes, job, runs, 0 if jobs else SHORT_JOB)
     else:
         results = executors.in_turn(partial(job, progress=progress), runs)
     done, hidden = [], None if progress and runs > 1 else True  # None: unless on a terminal
@@ -114,3 +118,13 @@ def run(
             if on_run is not None:
                 on_run(result)
     return Report(problem.name, settings, done)
+
+
+def _affordable(problem: Problem, s: Settings) -> int:
+    """How many runs can go on at once. Each holds the data a few times, and a step's tape."""
+    graph = problem.graph
+    features = getattr(getattr(graph, "x", None), "size", 0)  # the stored entries, if sparse
+    rows = graph.num_nodes + graph.num_edges
+    in_a_step = rows * min(s.batch_size / getattr(graph, "num_graphs", 1), 1)
+    needed = 10**8 + 16 * (features + 8 * rows + in_a_step * s.hidden * s.layers)
+    return max(min(num_cores(), int(MEMORY // needed)), 1)

@@ -1,5 +1,7 @@
 """A stack of message-passing layers: the design space of GNNs in one model."""
 
+from collections.abc import Sequence
+
 from tinygnn import nn
 from tinygnn.autograd import Tensor, TensorLike
 from tinygnn.graph import Graph
@@ -60,7 +62,6 @@ class GNN(nn.Module):
             raise ValueError("head_layers must be 0, or positive and given with out_channels")
         self.skip, self.dropout, self.input_dropout = skip, dropout, input_dropout
         make_layer = layer_spec(layer)
-        self.takes_blocks = make_layer.bipartite
         hidden = LayerOptions(False, hidden_channels, norm, heads, attention_dropout, edge_dim)
         last = hidden._replace(gives_logits=True, heads=output_heads)
         has_head = out_channels is not None and bool(jk or head_layers)
@@ -82,6 +83,8 @@ class GNN(nn.Module):
             self.head = (
                 nn.NodeHead(width, self.out_channels, head_layers or 1) if has_head else None
             )
+        # A layer of another class, which a user puts in later, is not known to take a block.
+        self._block_layer = type(self.layers[0]) if make_layer.bipartite else None
         self.norms = [choose("norm", norm, NORMS)(hidden_channels) for _ in range(num_hidden)]
         self.acts = [choose("activation", act, ACTIVATIONS)() for _ in range(num_hidden)]
 
@@ -112,6 +115,20 @@ class GNN(nn.Module):
             states.append(h)
         return states
 
+    def forward_hops(self, x: TensorLike, hops: Sequence[tuple[Graph, int]]) -> Tensor:
+        """The output for the first nodes only, from a (graph, count) for each layer; see `step`."""
+        h, states = F.dropout(x, self.input_dropout, self.training), []
+        for i, (graph, count) in enumerate(hops):
+            h = self.step(i, h, graph, count)
+            states.append(h)
+        return self.finish(states)
+
+    @property
+    def is_local(self) -> bool:
+        """Whether a node's output in training depends on its neighbourhood alone."""
+        has_batch_norm = any(isinstance(part, nn.BatchNorm1d) for part in self.modules())
+        return {type(layer) for layer in self.layers} == {self._block_layer} and not has_batch_norm
+
     def step(self, i: int, h: TensorLike, graph: Graph, count: int | None = None) -> Tensor:
         """Layer i with all that follows it: (N, widths[i]) -> (N, widths[i + 1]).
 
@@ -125,7 +142,7 @@ class GNN(nn.Module):
             own = h[:count]
             new = (
                 layer((h, own), graph.block(count))
-                if self.takes_blocks
+                if type(layer) is self._block_layer
                 else layer(h, graph)[:count]
             )
         if is_hidden:

@@ -32,7 +32,7 @@ class LayerSpec:
     build: Constructor
     aliases: tuple[str, ...] = ()
     edge_features: str = "optional"  # whether it reads `edge_attr`: "no", "optional" or "needed"
-    bipartite: bool = False  # whether it takes x as a pair, and so runs on a sampled block
+    bipartite: bool = False  # whether it takes x as a pair and reads only neighbours, as on a block
     module: type | None = None  # its class,
     pyg_keys: Mapping[str, str] = field(default_factory=dict)  # and PyG's names for its attributes
 

@@ -7,6 +7,7 @@ import numpy as np
 from tinygnn.autograd import Tensor, TensorLike, as_tensor
 from tinygnn.graph import Graph
 from tinygnn.nn import functional as F
+from tinygnn.nn._constants import is_constant
 from tinygnn.nn._gcn import inverse, kept_with_graph, weights
 from tinygnn.nn._inputs import graph_layer, sender_side
 from tinygnn.nn.message_passing import aggregate, propagate, source, target
@@ -52,12 +53,13 @@ class GCNConv(Module):
     @graph_layer
     def forward(self, x: TensorLike, graph: Graph, edge_weight: TensorLike = None) -> Tensor:
         """x (N, in_channels) -> (N, out_channels). `edge_weight` overrides the graph's own."""
-        # The sum and the matrix commute, so the sum runs on whichever side is narrower.
-        x, widens = sender_side(x), self.in_channels < self.out_channels
-        h = as_tensor(x, self.weight) if widens else F.linear(x, self.weight)
+        # The sum and the matrix commute: (A X) W = A (X W). The cheaper order is taken.
+        x = sender_side(x)
+        sum_first = self.in_channels < self.out_channels or is_constant(x)
+        h = as_tensor(x, self.weight) if sum_first else F.linear(x, self.weight)
         looped, a = gcn_norm(graph, edge_weight, self.loop_weight, self.normalize, h.dtype)
         h = propagate(looped, h, a)
-        if widens:
+        if sum_first:
             return F.linear(h, self.weight, self.bias)
         return h if self.bias is None else h + self.bias
 

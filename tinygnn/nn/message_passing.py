@@ -10,6 +10,7 @@ from tinygnn.autograd import Tensor, TensorLike, edge_ops
 from tinygnn.autograd._hooks import traceable
 from tinygnn.graph import Graph
 from tinygnn.nn import _inputs, gates
+from tinygnn.nn._constants import kept_for_constants
 from tinygnn.nn._inputs import edge_rows, edge_weights, graph_layer, receiver_rows, sender_rows
 from tinygnn.nn.module import Module
 from tinygnn.sparse import Edges
@@ -48,6 +49,7 @@ def aggregate(graph: Graph, messages: TensorLike, reduce: str = "sum") -> Tensor
 
 
 @traceable
+@kept_for_constants
 def propagate(
     graph: Graph, x: TensorLike, weight: TensorLike = None, reduce: str = "sum"
 ) -> Tensor:

@@ -7,6 +7,7 @@ from tinygnn.autograd import Tensor, TensorLike, as_tensor
 from tinygnn.autograd._hooks import traceable
 from tinygnn.graph import Graph
 from tinygnn.nn import functional as F
+from tinygnn.nn._constants import is_constant
 from tinygnn.nn._inputs import graph_layer, sizes
 from tinygnn.nn.basic import Linear
 from tinygnn.nn.lstm import LSTMCell
@@ -58,7 +59,7 @@ class SAGEConv(Module):
         h = sent if self.pool is None else F.relu(self.pool(sent))
         weight, bias = self.neighbours.weight, self.neighbours.bias
         # A sum or a mean commutes with the matrix, so the cheaper order is taken.
-        narrows = self.out_channels < self.neighbours.in_features
+        narrows = self.out_channels < self.neighbours.in_features and not is_constant(h)
         matrix_first = narrows and (graph.num_senders <= graph.num_receivers or issparse(h))
         if self.lstm is not None:
             h = F.linear(read_in_sequence(self.lstm, graph, source(graph, h)), weight)

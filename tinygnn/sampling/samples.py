@@ -52,6 +52,10 @@ class Sample:
         edge_data = self.whole.edge_fields(self.edges[:e])
         return self._corrected(Graph(self.edge_index[:, :e], n, **edge_data))
 
+    def layers(self) -> list[tuple[Graph, int]]:
+        """For each layer, first to last: its graph, and how many nodes later layers read."""
+        return [(self.within(k), self.hops[k - 1][0]) for k in range(len(self.hops) - 1, 0, -1)]
+
     def _corrected(self, part: Graph) -> Graph:
         whole, nodes = self.whole, self.nodes[: part.num_nodes]
         if self.rescale:

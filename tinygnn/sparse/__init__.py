@@ -13,6 +13,7 @@ from tinygnn.sparse._threads import (
     for_blocks,
     get_num_threads,
     in_parallel,
+    num_cores,
     serial_blas,
     set_num_threads,
 )
@@ -33,6 +34,7 @@ __all__ = [
     "neighbour_max",
     "neighbour_max_gradient",
     "neighbour_sum",
+    "num_cores",
     "row_size",
     "serial_blas",
     "set_num_threads",

@@ -73,6 +73,15 @@ class Band:
         return pattern
 
 
+_EMPTY = coo_array((0, 0), dtype=np.float32)
+_ONE = np.ones(1, np.float32)
+
+
 def _pattern(coords: list[np.ndarray], shape: tuple[int, int]) -> coo_array:
-    ones = np.broadcast_to(np.float32(1), len(coords[0]))  # takes no memory
-    return coo_array((ones, [index.astype(np.int32, copy=False) for index in coords]), shape)
+    """Grown from an empty array, since SciPy's constructor would check every index again."""
+    pattern = copy.copy(_EMPTY)
+    pattern.resize(shape)
+    pattern.coords = tuple(index.astype(np.int32, copy=False) for index in coords)
+    pattern.data = np.ndarray(len(coords[0]), np.float32, _ONE, strides=(0,))  # takes no memory
+    pattern.has_canonical_format = False
+    return pattern

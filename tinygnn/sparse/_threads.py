@@ -26,7 +26,13 @@ BLOCK = 2**18  # numbers in a block: 1 MB stays in cache, and repays handing it 
 # seen one block of this size freed, it keeps the pages of smaller ones for reuse.
 np.empty(31 * 2**20, np.uint8)
 
-_threads = min(os.cpu_count() or 1, 8)  # past 8, memory is the limit and not the cores
+
+def num_cores() -> int:
+    """The cores that this process may use, which on a shared server are fewer than it has."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+_threads = min(num_cores(), 8)  # past 8, memory is the limit and not the cores
 
 
 def get_num_threads() -> int:

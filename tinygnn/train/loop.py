@@ -15,6 +15,7 @@ from tinygnn.optim import Adam, LRScheduler, Optimizer
 from tinygnn.randomness import Seed, seeded
 from tinygnn.train.finite import finite
 from tinygnn.train.history import EarlyStopping, Evaluation, History
+from tinygnn.train.pruned import pruned
 from tinygnn.train.tasks import Task
 
 
@@ -47,6 +48,7 @@ def fit(
     if epochs < 1:
         raise ValueError(f"epochs must be at least 1, not {epochs}")
     optimizer = optimizer or Adam(model.parameters(), lr=0.01)
+    task = pruned(task, model)
     history = History(task.objective.metric, higher_is_better=task.objective.higher_is_better)
     stopping = EarlyStopping()
     bar = tqdm(range(epochs), unit="epoch", leave=False, disable=None if progress else True)

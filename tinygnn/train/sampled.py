@@ -12,7 +12,6 @@ from tinygnn.autograd import Tensor, no_grad
 from tinygnn.graph import Graph
 from tinygnn.graph.fields import rows
 from tinygnn.models import GNN
-from tinygnn.nn import functional as F
 from tinygnn.sampling import NeighbourSampler, Sample, Sampler
 from tinygnn.splits import Split
 from tinygnn.train.objectives import Objective
@@ -87,12 +86,7 @@ def _hop_by_hop(model: Any, sample: Sample) -> Tensor:
         raise ValueError(
             f"the model has {len(model.layers)} layers, so it needs that many fan-outs, not {depth}"
         )
-    h = F.dropout(rows(sample.whole.x, sample.nodes), model.input_dropout, model.training)
-    states = []
-    for i in range(depth):
-        h = model.step(i, h, sample.within(depth - i), sample.hops[depth - i - 1][0])
-        states.append(h)
-    return model.finish(states)
+    return model.forward_hops(rows(sample.whole.x, sample.nodes), sample.layers())
 
 
 def _is_layerwise(model: Any) -> bool:

@@ -1,0 +1,79 @@
+"""Computing only what the labelled nodes can see changes no loss and no gradient."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from scipy.sparse import csr_array
+from strategies import seeds
+
+import tinygnn as tg
+from tinygnn import models, nn, train
+from tinygnn.splits import Split
+from tinygnn.train.pruned import PrunedTask, pruned
+
+LOCAL = [name for name in models.LAYERS if models.layer_spec(name).bipartite]
+OPTIONS = [{}, {"skip": "cat", "jk": "cat", "num_layers": 3}, {"norm": "layer_norm", "skip": "sum"}]
+
+
+def task_on(seed, sparse=False, labelled=3):
+    """A directed graph with weights, loops, repeats and isolated nodes."""
+    rng = np.random.default_rng(seed)
+    edges = rng.integers(100, size=(2, 150))
+    edges[1, :20], edges[:, 20:30] = edges[0, :20], edges[:, 30:40]
+    x, y = rng.normal(size=(100, 5)), rng.integers(3, size=100)
+    fields = {"edge_weight": rng.random(150), "edge_attr": rng.normal(size=(150, 2))}
+    graph, order = (
+        tg.Graph(edges, 100, csr_array(x) if sparse else x, y, **fields),
+        rng.permutation(100),
+    )
+    return train.NodeTask(graph, Split(order[:labelled], order[-6:-3], order[-3:]))
+
+
+def loss_and_gradients(task, model):
+    model.zero_grad()
+    loss = task.loss(model, *task.batches("train"))
+    loss.backward()
+    return [
+        loss.data,
+        *(np.zeros(p.shape) if p.grad is None else p.grad for p in model.parameters()),
+    ]
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+@pytest.mark.parametrize("layer", LOCAL)
+@settings(max_examples=6)
+@given(seeds)
+def test_pruned_and_whole_training_agree(layer, options, seed):
+    task = task_on(seed, sparse=seed % 2, labelled=90 if seed % 3 == 2 else 3)
+    model = models.GNN(layer, 5, 4, 3, edge_dim=2, rng=seed, **options).double()
+    small = pruned(task, model)
+    for _ in range(2):  # the second step reuses what the first one kept
+        for ours, whole in zip(loss_and_gradients(small, model), loss_and_gradients(task, model)):
+            np.testing.assert_allclose(ours, whole, atol=1e-9)
+    assert seed % 3 == 2 or all(len(plan.hops) for plan in small.plans.values())
+
+
+def test_what_is_not_local_is_not_pruned(monkeypatch):
+    task, swapped = task_on(0), models.GNN("gcn", 5, 4, 3)
+    assert isinstance(pruned(task, swapped), PrunedTask)
+    swapped.layers[1] = nn.MessagePassing()
+    monkeypatch.setitem(models.LAYERS, "mine", lambda i, o, options: nn.GCNConv(i, o))
+    for model in (
+        swapped,
+        models.GNN("mine", 5, 4, 3),
+        models.GNN("gin", 5, 4, 3, norm="batch_norm"),
+    ):
+        assert pruned(task, model) is task
+    learnt = train.NodeTask(task.graph.replace(x=nn.Parameter(task.graph.x)), task.split)
+    assert pruned(learnt, models.GNN("gcn", 5, 4, 3)) is learnt
+
+
+def test_features_that_change_between_two_fits_are_read_anew():
+    task = task_on(0, labelled=90)
+
+    def first_loss():
+        return train.fit(models.GNN("gin", 5, 4, 3, rng=0), task, epochs=1).train_loss[0]
+
+    before = first_loss()
+    task.graph.x[:] *= 2
+    assert first_loss() != before
