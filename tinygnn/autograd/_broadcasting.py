@@ -9,6 +9,11 @@ from tinygnn.sparse import axis_sum, column_sum
 
 def unbroadcast(grad: np.ndarray, node: Any, op: str) -> np.ndarray:
     """An input that broadcasting used many times gets the sum over those uses, in its own dtype."""
+    if type(grad) is np.ndarray and grad.dtype is node.dtype:  # the usual two cases
+        if grad.shape == node.shape:
+            return grad
+        if grad.shape[1:] == node.shape:
+            return np.asarray(column_sum(grad))
     grad = np.asarray(grad)
     if grad.shape != node.shape:
         extra = grad.ndim - len(node.shape)

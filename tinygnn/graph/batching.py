@@ -1,6 +1,9 @@
 """A batch is one graph whose parts share no edge, so every layer works on it unchanged."""
 
+import operator
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, compress
+from types import NoneType
 from typing import Any
 
 import numpy as np
@@ -10,6 +13,17 @@ from tinygnn.graph.core import Graph
 from tinygnn.graph.fields import EDGE_FIELDS, FIELDS, NODE_FIELDS, join, rows
 from tinygnn.randomness import Seed, generator
 from tinygnn.sparse.indexing import stable_order
+
+_ATTRIBUTES = [
+    "edge_index",
+    "num_senders",
+    "num_receivers",
+    "is_bipartite",
+    "sender_ptr",
+    "ptr",
+    "y_level",
+] + [*FIELDS]
+_attributes = operator.itemgetter(*_ATTRIBUTES)
 
 
 def batch(graphs: Iterable[Graph]) -> Graph:
@@ -23,18 +37,21 @@ def batch(graphs: Iterable[Graph]) -> Graph:
     check_graphs(graphs)
     if not graphs:
         return Graph([], 0, ptr=[0])
-    if len({graph.is_bipartite for graph in graphs}) > 1:
+    # For each attribute, its value in each graph: one pass, since this runs in every training step.
+    of = dict(zip(_ATTRIBUTES, zip(*map(_attributes, map(vars, graphs)))))
+    if len(set(of["is_bipartite"])) > 1:
         raise ValueError("some graphs of the batch are bipartite and some are not")
-    bipartite, num_edges = graphs[0].is_bipartite, [graph.num_edges for graph in graphs]
-    senders = receivers = _number_on([graph.ptr for graph in graphs])
+    num_edges, bipartite = [index.shape[1] for index in of["edge_index"]], of["is_bipartite"][0]
+    senders = receivers = _number_on(of["num_receivers"], of["ptr"])
     if bipartite:
-        senders = _number_on([graph.sender_ptr for graph in graphs])
-    edge_index = np.concatenate([graph.edge_index for graph in graphs], axis=1)
+        senders = _number_on(of["num_senders"], of["sender_ptr"])
+    edge_index = np.concatenate(of["edge_index"], axis=1)
     edge_index += np.array([senders[0], receivers[0]]).repeat(num_edges, axis=1)
 
-    fields = {name: _node_field(name, [vars(g)[name] for g in graphs]) for name in NODE_FIELDS}
-    fields |= {name: _edge_field(name, graphs) for name in EDGE_FIELDS}
-    if fields["edge_weight"] is not None:
+    given = [name for name in FIELDS if set(map(type, of[name])) != {NoneType}]
+    fields = {name: _node_field(name, of[name]) for name in NODE_FIELDS if name in given}
+    fields |= {n: _edge_field(n, of[n], num_edges) for n in EDGE_FIELDS if n in given}
+    if "edge_weight" in fields:
         frozen(fields["edge_weight"])
     return Graph._unchecked(  # graphs that are valid apart are valid side by side
         edge_index=frozen(edge_index),
@@ -44,17 +61,16 @@ def batch(graphs: Iterable[Graph]) -> Graph:
         sender_ptr=senders[1],
         ptr=receivers[1],
         **fields,
-        **_labels(graphs),
+        **_labels(of) if "y" in given else {},
     )
 
 
-def _number_on(ptrs: list[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def _number_on(sizes: Sequence[int], ptrs: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """What is added to the node numbers of each part, and the `ptr` of them all."""
-    lengths, joined = np.array(list(map(len, ptrs))), np.concatenate(ptrs)
-    sizes = joined[lengths.cumsum() - 1]
-    offsets = sizes.cumsum() - sizes
-    ends = np.delete(joined + offsets.repeat(lengths), lengths.cumsum() - lengths)
-    return offsets, frozen(np.concatenate([[0], ends]))
+    starts = ptr = np.array([0, *accumulate(sizes)])
+    if set(map(len, ptrs)) != {2}:  # some are batches themselves
+        ptr = np.concatenate([[0], *(own[1:] + start for own, start in zip(ptrs, starts))])
+    return starts[:-1], frozen(ptr)
 
 
 def check_graphs(graphs: list[Any]) -> None:
@@ -66,49 +82,50 @@ def check_graphs(graphs: list[Any]) -> None:
             )
 
 
-def _node_field(name: str, parts: list[Any]) -> Any:
-    if name == "node_ids" and any(part is None for part in parts):
-        return None
-    if isinstance(parts[0], tuple) and all(parts):
-        return tuple(_node_field(name, list(side)) for side in zip(*parts))
-    return _joined(name, parts)
+def _node_field(name: str, parts: Sequence[Any]) -> Any:
+    kinds = set(map(type, parts))
+    if kinds == {tuple}:
+        return tuple(_node_field(name, side) for side in zip(*parts))
+    return None if name == "node_ids" and NoneType in kinds else _joined(name, parts)
 
 
-def _edge_field(name: str, graphs: list[Graph]) -> Any:
-    parts, field = [vars(graph)[name] for graph in graphs], FIELDS[name]
-    if all(part is None for part in parts):
-        return None
-    if field.implied:
-        filled = (np.full(graph.num_edges, field.fill, np.float32) for graph in graphs)
-        return join([default if part is None else part for part, default in zip(parts, filled)])
-    return _joined(name, [part for part, g in zip(parts, graphs) if g.num_edges] or parts[:1])
+def _edge_field(name: str, parts: Sequence[Any], counts: list[int]) -> Any:
+    if not (field := FIELDS[name]).implied:
+        return _joined(name, list(compress(parts, counts)) or parts[:1])
+    return join([np.full(n, field.fill, "f4") if x is None else x for x, n in zip(parts, counts)])
 
 
-def _labels(graphs: list[Graph]) -> dict[str, Any]:
-    labels = [graph.y for graph in graphs]
-    if any(y is None for y in labels):
-        return {"y": _joined("y", labels)}
-    # Where each graph has one node, the two levels are the same.
-    levels = {g.y_level for g in graphs if g.num_receivers != g.num_graphs} or {graphs[0].y_level}
+def _labels(of: dict[str, tuple]) -> dict[str, Any]:
+    labels, levels, counts = of["y"], set(of["y_level"]), [len(ptr) - 1 for ptr in of["ptr"]]
+    if None in levels:
+        raise ValueError("some graphs of the batch have y and some do not")
+    if len(levels) > 1:  # where each graph has one node, the two levels are the same
+        differ = map(operator.ne, of["num_receivers"], counts)
+        levels = set(compress(of["y_level"], differ)) or {"graph"}
     if len(levels) > 1:
         raise ValueError(
             "y belongs to the nodes in some graphs of the batch, and to the graph in others: "
             "say which it is with y_level='node' or y_level='graph'"
         )
-    if (level := levels.pop()) == "graph":  # one number or one vector becomes a row
-        labels = [g.y if g.y.shape[:1] == (g.num_graphs,) else g.y[None] for g in graphs]
-    return {"y": _joined("y", [np.atleast_1d(y) for y in labels]), "y_level": level}
+    level = levels.pop()
+    # One number, or one vector for a whole graph, becomes a row.
+    are_rows = [y.ndim and (level == "node" or len(y) == n) for y, n in zip(labels, counts)]
+    if not any(are_rows) and len({y.shape for y in labels}) == 1:
+        return {"y": np.array(labels), "y_level": level}
+    labelled = [y if is_rows else y[None] for y, is_rows in zip(labels, are_rows)]
+    return {"y": _joined("y", labelled), "y_level": level}
 
 
-def _joined(name: str, parts: list[Any]) -> Any:
-    missing = [part is None for part in parts]
-    if all(missing):
+def _joined(name: str, parts: Sequence[Any]) -> Any:
+    if NoneType in (kinds := set(map(type, parts))):
+        if len(kinds) > 1:
+            raise ValueError(f"some graphs of the batch have {name} and some do not")
         return None
-    if any(missing):
-        raise ValueError(f"some graphs of the batch have {name} and some do not")
-    if len(shapes := {part.shape[1:] for part in parts}) > 1:
-        raise ValueError(f"the rows of {name} differ in shape between graphs: {sorted(shapes)}")
-    return join(parts)
+    try:
+        return join(parts)
+    except ValueError:
+        shapes = sorted({part.shape[1:] for part in parts})
+        raise ValueError(f"the rows of {name} differ in shape between graphs: {shapes}") from None
 
 
 def unbatch(graph: Graph) -> list[Graph]:
@@ -173,4 +190,4 @@ class DataLoader:
         count, size = len(self.dataset), self.batch_size
         order = generator(self.rng).permutation(count) if self.shuffle else np.arange(count)
         for at in range(0, len(self) * size, size):
-            yield batch(self.dataset[i] for i in order[at : at + size].tolist())
+            yield batch(map(self.dataset.__getitem__, order[at : at + size].tolist()))

@@ -45,7 +45,7 @@ def rows(values: Any, which: Any) -> Any:
 def join(parts: Sequence[Any]) -> Any:
     """The rows of these fields, one after another."""
     kinds = set(map(type, parts))
-    if any(issubclass(kind, Tensor) for kind in kinds):
+    if kinds != {np.ndarray} and any(issubclass(kind, Tensor) for kind in kinds):
         return shapes.cat(parts)
     if csr_array in kinds:
         return vstack([csr_array(part) for part in parts], format="csr")

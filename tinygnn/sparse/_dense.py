@@ -1,7 +1,7 @@
 """NumPy's own operations on rows, cut into blocks so that large arrays use every core."""
 
 import math
-from functools import lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,8 @@ def is_frozen(array: np.ndarray) -> bool:
 def gather(x: np.ndarray, index: np.ndarray) -> np.ndarray:
     """`x[index]`, for row numbers that are known to be in range."""
     x = np.ascontiguousarray(x)  # or `take` would copy it for every block
+    if len(index) * row_size(x) <= 2 * BLOCK:
+        return x.take(index, 0)
     out = np.empty((len(index), *x.shape[1:]), x.dtype)
     # "clip" writes straight into `out`; the default mode checks first and goes through a buffer.
     for_blocks(lambda rows: x.take(index[rows], 0, out[rows], "clip"), len(index), row_size(x))
@@ -34,15 +36,18 @@ def gather(x: np.ndarray, index: np.ndarray) -> np.ndarray:
 
 def matmul(a: Any, b: Any) -> np.ndarray:
     """`a @ b`, where one of the two may be a SciPy sparse array."""
-    if not isinstance(a, np.ndarray) or not isinstance(b, np.ndarray):
+    if type(a) is not np.ndarray or type(b) is not np.ndarray:
         return a @ b
     work = a.size * b.shape[-1]  # multiplications
-    if work <= 2**18 and len(b) < 2**13:  # too small for BLAS to start threads
+    if not serial_blas.users and (work > 2**18 or len(b) >= 2**13):  # BLAS might start threads
+        with serial_blas:
+            return matmul(a, b)
+    if a.ndim != 2 or b.ndim != 2:
         return a @ b
-    with serial_blas:
-        if a.ndim != 2 or b.ndim != 2 or (work <= 48 * BLOCK and a.size <= 2 * BLOCK):
-            return a @ b
+    if work > 48 * BLOCK or a.size > 2 * BLOCK:
         return _matmul_in_pieces(a, b, min(work / (64 * BLOCK), 8))
+    # BLAS's kernel for small matrices is a quarter slower on a transposed weight than on its copy.
+    return a.dot(b if 16 * b.size > a.size else np.ascontiguousarray(b))
 
 
 def _matmul_in_pieces(a: np.ndarray, b: np.ndarray, count: float) -> np.ndarray:
@@ -64,7 +69,8 @@ def column_sum(x: np.ndarray) -> np.ndarray:
     if x.ndim != 2:
         return column_sum(x.reshape(len(x), row_size(x))).reshape(x.shape[1:])
     if len(x) <= LONG_SUM:
-        return matmul(_ones(len(x), x.dtype), x)[0]
+        ones = _ones(x.dtype)[: len(x)]
+        return ones.dot(x) if serial_blas.users or x.size < 2**13 else matmul(ones[None], x)[0]
     parts = in_parallel(lambda rows: column_sum(x[rows]), even_slices(len(x), len(x) / LONG_SUM))
     return np.sum(parts, axis=0, dtype=np.float64).astype(x.dtype)
 
@@ -88,6 +94,6 @@ def shifted(scores: np.ndarray, axis: int) -> np.ndarray:
     return scores if is_safe_exponent(scores) else scores - scores.max(axis, keepdims=True)
 
 
-@lru_cache(maxsize=2)
-def _ones(count: int, dtype: np.dtype) -> np.ndarray:
-    return np.ones((1, count), dtype)
+@cache
+def _ones(dtype: np.dtype) -> np.ndarray:
+    return np.ones(LONG_SUM, dtype)
