@@ -11,6 +11,7 @@ from strategies import AWKWARD
 import tinygnn as tg
 from tinygnn.autograd import edge_ops, ops
 from tinygnn.autograd._heads import dot
+from tinygnn.autograd.pointwise import stepwise
 from tinygnn.autograd.segment_ops import segment_matmul
 from tinygnn.autograd.tape import newest_first
 from tinygnn.nn import functional as F
@@ -72,6 +73,7 @@ OPS = {
             [],
         ]
     ]
+    + [(lambda a: a.max(1).values + a.topk(2, 0, False).values[0, :2], (2, 3))]
     + [(lambda a: F.cat(F.split(a, [1, 0, 3, 2])[::-1]), (6, 2))],
     "cat": [
         (lambda a, b: F.cat([a, b, a], dim=-1), (2, 3), (2, 1)),
@@ -82,7 +84,48 @@ OPS = {
         (lambda a: a.sum(axis=(0, 2)), (2, 3, 2)),
         (lambda a: a.mean(-1, keepdim=True), (2, 3)),
     ],
-    "max": [(lambda a: a.max(), (2, 3)), (lambda a: a.min(dim=1), (2, 3))],
+    "max": [(lambda a: a.max(), (2, 3)), (lambda a: a.amin(dim=1), (2, 3))],
+    "sin": [(tg.sin, (2, 3))],
+    "cos": [(tg.cos, (2, 3))],
+    "log1p": [(lambda a: tg.log1p(a * a), (2, 3))],
+    "expm1": [(tg.expm1, (2, 3))],
+    "pow": [(lambda a, b: a.exp() ** b, (2, 3), (3,)), (lambda a: 2**a, (3,))],
+    "maximum": [(tg.maximum, (2, 3), (3,)), (lambda a: tg.minimum(0.1, a), (2, 3))],
+    "stepwise": [(lambda a: stepwise(a, np.floor) * a, (2, 3))],
+    "silu": [(F.silu, (2, 3))],
+    "gelu": [(F.gelu, (2, 3)), (lambda a: F.gelu(a, "tanh"), (2, 3))],
+    "norm": [
+        (tg.norm, (2, 3)),
+        (lambda a: a.norm(3, 1, True), (2, 3)),
+        (lambda a: a.std(0), (4, 3)),
+    ],
+    "logsumexp": [
+        (lambda a: a.logsumexp(1), (2, 3)),
+        (lambda a: a.logsumexp((0, 2), True), (2, 3, 2)),
+    ],
+    "cumsum": [(lambda a: a.cumsum(1), (2, 3))],
+    "prod": [(tg.prod, (2, 3)), (lambda a: (a * ~MASK).prod(1), (2, 3))],
+    "einsum": [
+        (lambda *inputs, equation=equation: tg.einsum(equation, *inputs), *shapes)
+        for equation, *shapes in [
+            ("ij,jk->ik", (2, 3), (3, 4)),
+            ("ij,k", (2, 3), (4,)),
+            ("ij,k->i", (2, 3), (4,)),
+            ("iij->j", (2, 2, 3)),
+            ("...d,...d->...", (2, 1, 3), (4, 3)),
+            ("ij,ij->i", (2, 1), (2, 3)),
+            ("bi,hij,bj->bh", (2, 3), (2, 3, 4), (2, 4)),
+        ]
+    ],
+    "cdist": [(lambda a, b, p=p: tg.cdist(a, b, p), (4, 3), (2, 3)) for p in (1, 2, 3)]
+    + [(tg.cdist, (2, 4, 3), (2, 3)), (lambda a: tg.cdist(a, a), (4, 3))],
+    "permute": [(lambda a: a.permute(2, 0, -2), (2, 3, 4))],
+    "broadcast_to": [(lambda a: a.expand(2, -1, 4), (3, 1)), (lambda a: a.repeat(2, 1, 3), (2, 3))],
+    "clone": [(tg.clone, (2, 3))],
+    "scatter_add": [
+        (lambda a, b: a.index_add(0, [1, 1, 0], b), (2, 3), (3, 3)),
+        (lambda a, b: a.scatter_add(1, [[0, 0], [2, 1]], b), (2, 3), (2, 3)),
+    ],
     "relu": [(F.relu, (3, 3))],
     "leaky_relu": [(lambda a: F.leaky_relu(a, 0.2), (3, 3))],
     "elu": [(F.elu, (3, 3)), (lambda a: F.elu(a, 0.5), (3, 3))],

@@ -129,12 +129,13 @@ class Spellings(Storage):
     def __neg__(self: Any) -> Tensor:
         return self * -1
 
-    def __pow__(self: Any, exponent: float) -> Tensor:
+    def __pow__(self: Any, exponent: TensorLike) -> Tensor:
         if not np.isscalar(exponent):
-            raise TypeError(
-                "the exponent must be a number; for a tensor, write (y * x.log()).exp()"
-            )
+            return autograd.pointwise.pow(self, exponent)
         return autograd.ops.power(self, float(exponent))  # type: ignore[arg-type]
+
+    def __rpow__(self: Any, base: TensorLike) -> Tensor:
+        return autograd.pointwise.pow(base, self)
 
     pow = __pow__
 
@@ -181,7 +182,7 @@ class Spellings(Storage):
     view = reshape
 
     def squeeze(self: Any, dim: int | None = None) -> Tensor:
-        return autograd.shapes.reshape(self, self._data.squeeze(dim).shape)
+        return autograd.layout.squeeze(self, dim)
 
     def unsqueeze(self: Any, dim: int) -> Tensor:
         return autograd.shapes.reshape(self, np.expand_dims(self._data, dim).shape)
@@ -191,10 +192,17 @@ class Spellings(Storage):
 
     @property
     def T(self: Any) -> Tensor:
+        """The axes in reverse order."""
+        return self.mT if self.ndim == 2 else self.permute(range(self.ndim)[::-1])
+
+    @property
+    def mT(self: Any) -> Tensor:
         """The last two axes swapped."""
-        return self if self.ndim < 2 else autograd.shapes.transpose(self, -1, -2)
+        return autograd.shapes.transpose(self, -1, -2)
 
     def t(self: Any) -> Tensor:
+        if self.ndim > 2:
+            raise ValueError(f"t() takes a matrix, not shape {self.shape}: use .mT or permute")
         return self.T
 
     def astype(self: Any, dtype: DTypeLike) -> Tensor:
@@ -208,11 +216,40 @@ class Spellings(Storage):
     def mean(self: Any, dim: Axes = None, keepdim: bool = False, **numpy_names: Any) -> Tensor:
         return autograd.ops.mean(self, *_axes(dim, keepdim, **numpy_names))
 
-    def max(self: Any, dim: Axes = None, keepdim: bool = False, **numpy_names: Any) -> Tensor:
+    def amax(self: Any, dim: Axes = None, keepdim: bool = False, **numpy_names: Any) -> Tensor:
         return autograd.ops.amax(self, *_axes(dim, keepdim, **numpy_names))
 
-    def min(self: Any, dim: Axes = None, keepdim: bool = False, **numpy_names: Any) -> Tensor:
-        return -(-self).max(dim, keepdim, **numpy_names)
+    def amin(self: Any, dim: Axes = None, keepdim: bool = False, **numpy_names: Any) -> Tensor:
+        return -(-self).amax(dim, keepdim, **numpy_names)
+
+    def max(self: Any, dim: Any = None, keepdim: bool = False, **numpy_names: Any) -> Any:
+        """max(dim) is (values, indices). max() and max(axis=) are values; max(y) is `maximum`."""
+        if dim is None:
+            return self.amax(None, keepdim, **numpy_names)
+        if isinstance(dim, Storage | np.ndarray):
+            return self.maximum(dim)
+        return autograd.selection.extreme(self, *_one_axis(dim, keepdim, **numpy_names), True)
+
+    def min(self: Any, dim: Any = None, keepdim: bool = False, **numpy_names: Any) -> Any:
+        """min(dim) is (values, indices). min() and min(axis=) are values; min(y) is `minimum`."""
+        if dim is None:
+            return self.amin(None, keepdim, **numpy_names)
+        if isinstance(dim, Storage | np.ndarray):
+            return self.minimum(dim)
+        return autograd.selection.extreme(self, *_one_axis(dim, keepdim, **numpy_names), False)
+
+    if TYPE_CHECKING:  # `_methods` adds the rest
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+def _one_axis(dim: Any, keepdim: bool, **numpy_names: Any) -> tuple[Any, bool]:
+    if not isinstance(dim, int | np.integer):
+        raise TypeError(
+            f"max and min take one axis, not {dim!r}: use amax or amin for several, and clamp to "
+            "compare with a number"
+        )
+    return _axes(dim, keepdim, **numpy_names)
 
 
 def _axes(

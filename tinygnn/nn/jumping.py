@@ -44,7 +44,7 @@ class JumpingKnowledge(Module):
         if self.mode == "cat":
             return F.cat(states, dim=1)
         if self.mode == "max":
-            return F.stack(states).max(0)
+            return F.stack(states).amax(0)
         up, down = _read(self.up, states), _read(self.down, states[::-1])[::-1]
         scores = F.stack([self.attention(F.cat(both, dim=1)) for both in zip(up, down)])
         return (F.softmax(scores, dim=0) * F.stack(states)).sum(0)
