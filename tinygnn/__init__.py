@@ -1,6 +1,7 @@
 """Graph neural networks from scratch, in NumPy and SciPy."""
 
 from tinygnn.autograd import Tensor, gradcheck, no_grad
+from tinygnn.autograd.functions import *  # noqa: F403  (tg.zeros, tg.einsum, ...)
 from tinygnn.graph import DataLoader, Graph, batch, unbatch
 from tinygnn.randomness import manual_seed
 from tinygnn.sparse import get_num_threads, set_num_threads

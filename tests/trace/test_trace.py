@@ -199,7 +199,7 @@ def test_a_students_layer_gets_its_own_equations():
         (lambda x, u, v: u.clamp(max=3)[:, 1:], "clamp(h[u], max=3)[1:]"),
         (lambda x, u, v: F.leaky_relu(u, 0.2), "leaky_relu(h[u], slope=0.2)"),
         (lambda x, u, v: u * v.sum(1)[:, None], "h[u] * sum(h[v], dim=1)"),
-        (lambda x, u, v: nn.source(PATH, x - x.max(0)), "h[u] - max(h[:], dim=0)"),
+        (lambda x, u, v: nn.source(PATH, x - x.amax(0)), "h[u] - max(h[:], dim=0)"),
         (lambda x, u, v: F.softmax(u, dim=0), "exp(log_softmax(h[u], dim=0))"),
         (lambda x, u, v: u * np.arange(4)[:, None], "h[u] * constant[u,v]"),
     ],
