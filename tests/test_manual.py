@@ -2,12 +2,15 @@
 
 import re
 import runpy
+import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
 
+from tinygnn import datasets, nn, optim
 from tinygnn.datasets import DatasetError
+from tinygnn.nn import functional as F
 
 ROOT = Path(__file__).parent.parent
 SNIPPET = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -47,3 +50,22 @@ def test_links_and_named_scripts_exist(page):
     links = [page.parent / link for link in re.findall(r"\]\((?!http)([\w./-]+)[#)]", text)]
     scripts = [ROOT / script for script in re.findall(r"\b(?:benchmarks|tests)/[\w/]+\.py", text)]
     assert [path for path in links + scripts if not path.exists()] == []
+
+
+def test_the_reading_order_is_every_public_file_that_a_gcn_step_enters():
+    graph, layers = datasets.karate().graph, [nn.GCNConv(34, 4), nn.GCNConv(4, 2)]
+    optimizer, entered = optim.Adam([p for layer in layers for p in layer.parameters()]), set()
+    sys.setprofile(lambda frame, *_: entered.add(frame.f_globals["__name__"]))
+    try:
+        logits = layers[1](F.dropout(F.relu(layers[0](graph.x, graph))), graph)
+        F.cross_entropy(logits[:9], graph.y[:9]).backward()
+        optimizer.step()
+    finally:
+        sys.setprofile(None)
+    public = [name for name in entered if name.startswith("tinygnn.") and "._" not in name]
+    files = {name.removeprefix("tinygnn.").replace(".", "/") + ".py" for name in public}
+    rows = re.findall(
+        r"^\| \d+ \| (.*?) \|", (ROOT / "docs/architecture.md").read_text("utf-8"), re.M
+    )
+    assert files == set(re.findall(r"`(.*?)`", "".join(rows)))
+    assert sum((ROOT / "tinygnn" / file).read_text("utf-8").count("\n") for file in files) < 1500

@@ -97,7 +97,7 @@ for _ in range(100):
     optimizer.step()
 
 found = scores.argmax(1)
-print("edges between the clusters:\n", pooled.graph.edge_gate.numpy().reshape(3, 3).round())
+print("edges between the clusters:\n", pooled.graph.edge_count.numpy().reshape(3, 3).round())
 viz.draw_graph(ring, found, title="the clusters that DiffPool's losses find")
 plt.show()
 assert len(set(found)) == 3 and (found == found[::5].repeat(5)).all()

@@ -47,13 +47,13 @@ assert len(samplers["neighbours, 3 then 2"].sample([0]).nodes) <= 1 + 3 + 3 * 2
 # average*, which is all that gradient descent needs.
 #
 # Their sum is 8, but a pair sums to only 4 on average. So each of the 2 kept edges counts 4 / 2
-# times, which the sample stores as its `edge_gate`: every layer counts an edge that many times.
+# times, which the sample stores as its `edge_count`: every layer counts an edge that many times.
 
 # %%
 star = tg.Graph.from_edges([(0, 1), (0, 2), (0, 3), (0, 4)], x=[0.0, 0, 0, 0, 8])
 sampler = sampling.NeighbourSampler(star, [2])
 parts = [sampler.sample([0]).graph for _ in range(1000)]
-assert parts[0].edge_gate.tolist() == [2, 2]
+assert parts[0].edge_count.tolist() == [2, 2]
 
 means = np.array([nn.propagate(part, part.x, reduce="mean").numpy()[0] for part in parts])
 sums = np.array([nn.propagate(part, part.x).numpy()[0] for part in parts])
