@@ -10,6 +10,7 @@ import statistics
 import sys
 import time
 
+from floor import floor
 from harness import peak_megabytes
 from jobs import ROWS
 
@@ -49,7 +50,7 @@ def median_seconds(call, cap, one_core, warm_up):
 def _work(name, library, files, one_core, results):
     sys.stdout = None  # some peers print as they work
     row, ours = ROWS[name], library == "tinygnn"
-    if row.group != "Command line":  # elsewhere, importing is no part of a job
+    if row.group not in ("Command line", "Whole jobs"):  # elsewhere, importing is no part of a job
         module = importlib.import_module(package(library))
         if ours and one_core:
             module.set_num_threads(1)
@@ -65,7 +66,8 @@ def _work(name, library, files, one_core, results):
             serial = median_seconds(call, *options)
             torch.set_num_threads(threads)
             try_one_thread, seconds = serial < seconds, min(serial, seconds)
-        results.put({"seconds": seconds, "megabytes": peak_megabytes()})
+        result = {"seconds": seconds, "megabytes": peak_megabytes()}
+        results.put(result | ({"floor": floor(call)} if ours and row.group == "Training" else {}))
         del call
     if "torch" in sys.modules:  # unloading it takes longer than many rows
         os._exit(0)

@@ -5,7 +5,14 @@ from statistics import geometric_mean
 from harness import table
 
 GROUPS = [
-    *("Training", "Features", "Graphs and transforms", "Splits and sampling", "Metrics"),
+    *(
+        "Whole jobs",
+        "Training",
+        "Features",
+        "Graphs and transforms",
+        "Splits and sampling",
+        "Metrics",
+    ),
     *("WL and theory", "Distances and embeddings", "Augmentation", "Tracing and inference"),
     *("Figures and checks", "Files", "Command line"),
 ]
@@ -75,7 +82,8 @@ def cells(row, done):
     if "igraph" in done and "networkx" in done and not notes:
         sizes = range(len(done["networkx"]))
         notes = [speed_up(at(done, "tinygnn", i), at(done, "networkx", i)) for i in sizes]
-    return [*line, ", ".join(notes)]
+    floors = [r["seconds"] / r["floor"] for r in done.get("tinygnn", []) if r.get("floor")]
+    return [*line, ", ".join(f"{times:.1f}x" for times in floors), ", ".join(notes)]
 
 
 def ratios(measured, group, key):
@@ -101,11 +109,11 @@ def summary(measured):
 
 def markdown(measured):
     header = ["Job", "Usual input", "ms", "Speed-up", "Ten times, ms", "Speed-up", "Growth"]
-    header += ["Peak MB", "Against NetworkX"]
+    header += ["Peak MB", "Over its floor", "Against NetworkX"]
     lines = []
     for group in GROUPS:
         if rows := [cells(row, done) for row, done in measured if row.group == group]:
-            lines += [[f"**{group}**", *[""] * 8], *rows]
+            lines += [[f"**{group}**", *[""] * 9], *rows]
     return f"{summary(measured)}\n\n{table(header, lines)}\n"
 
 

@@ -1,6 +1,11 @@
 """Every job that `speed.py` times, each defined once. Importing this imports no library."""
 
-from jobs import algorithms, commands, files, learning, reasoning, teaching
+import importlib
+import pkgutil
+
 from jobs.rows import ROWS
 
-__all__ = ["ROWS", "algorithms", "commands", "files", "learning", "reasoning", "teaching"]
+for module in pkgutil.iter_modules(__path__):
+    importlib.import_module(f"jobs.{module.name}")
+
+__all__ = ["ROWS"]
