@@ -56,5 +56,6 @@ def _convert(app: Any, what: str, name: str, obj: Any, options: Any, lines: list
 
 
 def setup(app: Any) -> dict[str, bool]:
+    app.setup_extension("sphinx.ext.autodoc")
     app.connect("autodoc-process-docstring", _convert)
     return {"parallel_read_safe": True}

@@ -1,5 +1,6 @@
 """One node's numbers in one layer, as the tables that `explain` prints and the page shows."""
 
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,17 @@ from scipy.sparse import issparse
 from tinygnn.sparse import row_size
 from tinygnn.trace.formula import MAX_OPS, POWER, SIGNS, SILENT, SUM, Formulas
 from tinygnn.trace.layer import Layer, Value
-from tinygnn.trace.table import StepTable, cut
+from tinygnn.trace.table import Line, Row, StepTable, cut
+
+VANISHING = 1e-6  # a gradient below this is worth a remark
 
 
 class Account:
     """A table for each phase: message, aggregate, update and backward.
 
     `edges` are those into the node. `senders`, `weights`, `messages` and `gradients` have an
-    entry for each, of one head. The tables list the largest messages, in `columns` numbers.
+    entry for each, of one head. The tables list the largest messages, only of senders that are
+    `among` some if those are given, in `columns` numbers. `features` name the input's columns.
     """
 
     def __init__(
@@ -26,24 +30,30 @@ class Account:
         head: int = 0,
         edges: int = 12,
         formulas: Formulas | None = None,
+        among: Collection[int] | None = None,
+        features: Sequence[str] | None = None,
     ) -> None:
-        self.layer, self.node, self.head, self.name = layer, node, head, layer.name_of
-        self.formula = formulas or Formulas(layer)
-        self.heads = 1 if layer.weight is None else row_size(layer.weight)
+        self.layer, self.node, self.head, self.heads = layer, node, head, layer.heads
+        self.name, self.formula = layer.name_of(node), formulas or Formulas(layer)
         if min(columns, edges) < 1:
             raise ValueError(f"show at least one column and one edge, not {columns} and {edges}")
         if head < 0 or head >= self.heads > 1:
             raise ValueError(f"head runs from 0 to {self.heads - 1}, so it cannot be {head}")
-        self.has_input = layer.values["input"] is not layer.values.get("messages")
+        self.features, self.own = features, layer.values.get("own")
         self.edges = layer.edges_into(node)
         self.senders = layer.graph.senders[self.edges].tolist()
+        self.gate = np.ones(len(self.edges)) if layer.gate is None else layer.gate[self.edges]
         weights = layer.attention if layer.weight is None else layer.weight
         self.weights = np.ones(len(self.edges)) if weights is None else self._per_edge(weights)
         self.messages = self._of_head(layer.messages_on(self.edges))
         gradients = layer.gradients_on(self.edges)
         self.gradients = None if gradients is None else self._of_head(gradients)
-        largest = np.argsort(-np.abs(self.messages).sum(axis=1), kind="stable")
-        self.listed, self.others = np.sort(largest[:edges]).tolist(), largest[edges:]
+
+        self.measure = "the size of its message" if layer.attention is None else "its attention"
+        self.sizes = _lengths(self.messages) if layer.attention is None else self.weights
+        largest = np.argsort(-self.sizes, kind="stable").tolist()
+        self.listed = sorted([i for i in largest if among is None or self.senders[i] in among][:edges])
+        self.others = np.setdiff1d(largest, self.listed).astype(int)
 
         self.notes = self._notes()
         self.tables = {
@@ -57,7 +67,7 @@ class Account:
     def __str__(self) -> str:
         tables = [f"{phase.upper()}  {table}" for phase, table in self.tables.items()]
         notes = self.notes + [note for table in self.tables.values() for note in table.notes]
-        title = f"Node {self.name(self.node)} in {self.layer}"
+        title = f"Node {self.name} in {self.layer}"
         return "\n\n".join([title, *tables, "\n".join(dict.fromkeys(notes))]).rstrip()
 
     def _notes(self) -> list[str]:
@@ -75,84 +85,101 @@ class Account:
                 notes.append("The layer changed its attention before use, as dropout does.")
         return notes
 
+    def _arrow(self, i: int) -> str:
+        names = self.layer.edge_names
+        by = "" if names is None else f", {names[self.edges[i]]}"
+        return f"[{self.layer.sender_name(self.senders[i])}->{self.name}{by}]"
+
     # The four phases
 
     def _message(self) -> StepTable:
-        layer, v = self.layer, self.name(self.node)
-        rule, origins = self._weight_origins()
+        layer, (rule, origins), operand = self.layer, self._weight_origins(), ""
         if "messages" in layer.values:
             sent = self.formula(layer.values["messages"], "u,v") if layer.module else "as given"
         elif layer.weight is None:
             sent = self.formula(layer.values["sent"], "u")
         else:
+            operand = self.formula(layer.values["sent"], "u")
             sent = f"w[u,v] * {self.formula(layer.values['sent'], 'u', POWER)}{rule}"
-        table = StepTable(f"m[u->v] = {sent}")
+        weight = "attention" if layer.attention is not None else "w" * (layer.weight is not None)
+        table = StepTable(f"m[u->v] = {sent}", (weight, operand, "message"), self.measure)
         for i, origin in zip(self.listed, origins):
-            u = self.senders[i]
-            cells = [self.messages[i]]
+            u, message = self.senders[i], self._named(self.messages[i])
+            line = Line(f"m{self._arrow(i)}", message, aside=origin, node=u, size=self.sizes[i])
+            line.weight = self.weights[i] if weight else None
             if layer.weight is not None:
-                row = self._of_head(layer.values["sent"].data[[u]])[0]
-                cells = [f"{self.weights[i]:.3g} *", row, "=", self.messages[i], origin]
-            elif layer.attention is not None:
-                cells.append(f"(attention {self.weights[i]:.3g})")
-            table.add(f"m[{self.name(u)}->{v}] =", *cells, sender=u)
+                line.operand = self._named(self._of_head(layer.sent_on(self.edges[[i]]))[0])
+            table.lines.append(line)
+        counted = self.gate * self.weights
         if self.others.size:
-            table.add(f"and {self.others.size} more, none of them larger")
+            rest = None if layer.attention is None else counted[self.others].sum()
+            table.lines.append(Line(f"and {self.others.size} more", weight=rest))
         if not self.senders:
-            table.add(f"No edge reaches node {v}.")
+            table.lines.append(Line(f"No edge reaches node {self.name}."))
+        elif layer.attention is not None:
+            label = "total attention" + " * gate" * (layer.gate is not None)
+            table.lines.append(Line(label, weight=counted.sum(), is_total=True))
         return table
 
     def _weight_origins(self) -> tuple[str, list[str]]:
         """The rule for w, and its numbers on the listed edges, if it is attention or GCN's."""
+        graph, own = self.layer.graph, len(self.edges)
         if self.layer.scores is not None:
             scores = self._per_edge(self.layer.scores)[self.listed]
-            return ",  w = softmax of the scores into v", [f"(score {s:.3g})" for s in scores]
-        degree, own = self.layer.graph.in_degree[self.senders], len(self.edges)
-        if own and self.heads == 1 and np.allclose(self.weights * np.sqrt(degree * own), 1):
-            origins = [f"(w = 1/sqrt({theirs}*{own}))" for theirs in degree[self.listed]]
+            rule = ",  w = attention = softmax of the scores into v"
+            return rule, [f"score {score:.3g}" for score in scores]
+        degree = (graph.out_degree if graph.is_bipartite else graph.in_degree)[self.senders]
+        is_gcn = self.layer.weight is not None and own and self.heads == 1
+        if is_gcn and np.allclose(self.weights * np.sqrt(degree * own), 1):
+            origins = [f"1/sqrt({theirs}*{own})" for theirs in degree[self.listed]]
             return ",  w = 1 / sqrt(degree[u] degree[v])", origins
         return "", [""] * len(self.listed)
 
     def _aggregate(self) -> StepTable:
-        layer, v = self.layer, self.name(self.node)
-        gated = "gate[u,v] * " * (layer.gate is not None)
-        table = StepTable(f"a[v] = {layer.reduce} over u of {gated}m[u->v]")
-        gate = np.ones(len(self.edges)) if layer.gate is None else layer.gate[self.edges]
-        gate = gate.clip(max=1) if layer.reduce == "max" else gate
+        layer, gated = self.layer, "gate[u,v] * " * (self.layer.gate is not None)
+        equation = f"a[v] = {layer.reduce} over u of {gated}m[u->v]"
+        table = StepTable(equation, measure=self.measure)
+        gate = self.gate.clip(max=1) if layer.reduce == "max" else self.gate
         counted = gate[:, None] * self.messages
         for i in self.listed:
-            u, times = self.senders[i], f"{gate[i]:.3g} * " * bool(gated)
             if gate[i]:
-                table.add(f"{times}m[{self.name(u)}->{v}]", counted[i], sender=u)
+                label, row = f"{gate[i]:.3g} * " * bool(gated) + f"m{self._arrow(i)}", counted[i]
+                line = Line(label, self._named(row), node=self.senders[i], size=self.sizes[i])
+                table.lines.append(line)
         if (others := self.others[gate[self.others] != 0]).size:
             kind = "max" if layer.reduce == "max" else "sum"
-            table.add(f"{kind} of {others.size} more", getattr(counted[others], kind)(axis=0))
+            rest = self._named(getattr(counted[others], kind)(axis=0))
+            table.lines.append(Line(f"{kind} of {others.size} more", rest))
         how = f"sum / {gate.sum():g}" if layer.reduce == "mean" else layer.reduce
-        total = self._row(layer.aggregate)
-        table.add(f"a[{v}] = {how if gate.any() else 'nothing arrived'}", total)
+        label = f"a[{self.name}] = {how if gate.any() else 'nothing arrived'}"
+        table.lines.append(Line(label, self._row(layer.aggregate), is_total=True))
         return table
 
     def _update(self) -> StepTable:
-        values, v = self.layer.values, self.name(self.node)
-        table = StepTable(f"h'[v] = {self.formula(values['output'], 'v')}")
-        if self.has_input:
-            table.add(f"input h[{v}]", "", "", self._whole_row(self.layer.input))
-        table.add(f"aggregate a[{v}]", "", "", self._row(self.layer.aggregate))
+        layer, v = self.layer, self.name
+        table = StepTable(f"h'[v] = {self.formula(layer.values['output'], 'v')}")
+        if self.own is not None:
+            table.lines.append(Line(f"input h[{v}]", self._row(self.own.data, whole=True)))
+        table.lines.append(Line(f"aggregate a[{v}]", self._row(layer.aggregate)))
         for before, value in self._path():
-            others = [x for x in value.operands if x is not before]
+            others, operand = [x for x in value.operands if x is not before], None
             if value.op in SIGNS and len(others) == 1:
                 named = self.formula(others[0], v, SUM if value.op == "add" else POWER)
                 named, sign = named if len(named) <= 40 else "the other term", SIGNS[value.op]
                 in_order = value.operands[0] is before or value.op in ("add", "multiply")
                 text = f"{sign} {named}" if in_order else f"{named} {sign} that"
-                shown = self._operand(others[0], value)
+                operand = self._operand(others[0], value)
             elif value.settings:
-                text, shown = self.formula.starting_from(before, "that", value, v), ""
+                text = self.formula.starting_from(before, "that", value, v)
             else:
-                text, shown = value.op, ""
-            if value.op not in SILENT and value.data.shape[:1] == self.layer.output.shape[:1]:
-                table.add(text, shown, "gives", self._row(value.data))
-        table.add(f"output h'[{v}]", "", "", self._row(self.layer.output))
+                text = value.op
+            if value.op not in SILENT and value.data.shape[:1] == layer.output.shape[:1]:
+                table.lines.append(Line(text, self._row(value.data), operand=operand))
+        table.lines.append(Line(f"output h'[{v}]", self._row(layer.output), is_total=True))
+        if layer.result is not layer.values["output"]:
+            table.lines[-1] = Line("from this relation", table.lines[-1].result)
+            total = self._row(layer.result.data, whole=True)
+            table.lines.append(Line(f"h'[{v}], from all relations", total, is_total=True))
         return table
 
     def _path(self) -> list[tuple[Value, Value]]:
@@ -168,48 +195,64 @@ class Account:
             value = before
         return path[::-1]
 
-    def _operand(self, operand: Value, result: Value) -> Any:
+    def _operand(self, operand: Value, result: Value) -> Row | None:
         """The numbers that an elementwise op combined with this node's row."""
         if result.op == "matmul" or result.data.shape[:1] != self.layer.output.shape[:1]:
-            return ""
+            return None
         return self._row(np.broadcast_to(operand.data, result.data.shape))
 
     def _backward(self) -> StepTable:
-        layer, v = self.layer, self.name(self.node)
+        layer, v = self.layer, self.name
         share = {"sum": "", "mean": " / degree[v]", "max": " where u won"}.get(layer.reduce)
         equation = "dm[u->v] = " + (f"da[v]{share}" if share is not None else "its part of da[v]")
         equation += ", times gate[u,v]" * (layer.gate is not None)
-        if is_sent := "sent" in layer.values:
+        if "sent" in layer.values:
             equation += f",  and u gets back {'w[u,v] * ' * (layer.weight is not None)}dm[u->v]"
-        table = StepTable(equation)
+        titles = ("w", "dm[u->v]", "gradient") if layer.weight is not None else ("", "", "gradient")
+        table = StepTable(equation, titles, "the size of its gradient")
         if layer.output_gradient is None:
-            table.add("No gradient has come here: call backward() on a loss that uses this layer.")
+            remark = "No gradient has come here: call backward() on a loss that uses this layer."
+            table.lines.append(Line(remark))
             return table
-        table.add(f"output dh'[{v}]", "", "", "", self._row(layer.output_gradient))
+
+        arrived = abs(layer.output_gradient[self.node]).max(initial=0)
+        if arrived == 0:
+            table.lines.append(Line(f"No gradient reaches {v}'s output in this layer."))
+        else:
+            table.lines.append(Line(f"output dh'[{v}]", self._row(layer.output_gradient)))
+            self._send_back(table)
+        if 0 < arrived < VANISHING:
+            table.notes.append(f"The gradient has all but vanished: it is at most {arrived:.0e}.")
+        own = layer.values["input"] if self.own and layer.sides[0] == layer.sides[1] else self.own
+        if own is not None and own.grad is not None and (arrived or own.grad[self.node].any()):
+            total = self._row(own.grad, whole=True)
+            table.lines.append(Line(f"input dh[{v}]", total, is_total=True))
+            table.notes.append(f"dh[{v}] adds up what came back to {v}, not the lines above.")
+        return table
+
+    def _send_back(self, table: StepTable) -> None:
+        layer = self.layer
         if self.gradients is None or layer.aggregate_gradient is None:
-            self.notes.append(
+            table.notes.append(
                 "No gradient crosses these edges, because nothing before them is trained. To see "
                 "one, pass the features as Tensor(x, requires_grad=True)."
             )
-            return table
-        table.add(f"aggregate da[{v}]", "", "", "", self._row(layer.aggregate_gradient))
-        for i in self.listed:
-            u, grad = self.senders[i], self.gradients[i]
-            cells = ["", "", "", grad]
-            if layer.weight is not None:
-                cells = [f"{self.weights[i]:.3g} *", grad, "=", self.weights[i] * grad]
+            return
+        table.lines.append(Line(f"aggregate da[{self.name}]", self._row(layer.aggregate_gradient)))
+        back = self.gradients * (1 if layer.weight is None else self.weights[:, None])
+        for i, size in zip(self.listed, _lengths(back[self.listed])):
+            u = self.senders[i]
             # A message with a formula of its own may pass on any part of its gradient, to u or v.
-            label = f"back to {self.name(u)}" if is_sent else f"dm[{self.name(u)}->{v}]"
-            table.add(label, *cells, sender=u)
+            is_sent = "sent" in layer.values
+            label = f"back to {layer.sender_name(u)}" if is_sent else f"dm{self._arrow(i)}"
+            line = Line(label, self._named(back[i]), node=u, size=size)
+            if layer.weight is not None:
+                line.weight, line.operand = self.weights[i], self._named(self.gradients[i])
+            table.lines.append(line)
         if self.others.size:
-            table.add(f"and {self.others.size} more")
+            table.lines.append(Line(f"and {self.others.size} more"))
         if layer.attention is not None:
             table.notes.append("More goes back through the attention scores, to both ends.")
-        if layer.input_gradient is not None and self.has_input:
-            total = self._whole_row(layer.input_gradient)
-            table.add(f"input dh[{v}]", "", "", "", total)
-            table.notes.append(f"dh[{v}] adds up what came back to {v}, not the lines above.")
-        return table
 
     # Rows of numbers
 
@@ -222,11 +265,16 @@ class Account:
         by_head = rows.reshape(len(rows), self.heads, row_size(rows) // self.heads)
         return by_head[:, min(self.head, self.heads - 1)]
 
-    def _row(self, array: np.ndarray) -> np.ndarray:
+    def _row(self, array: Any, whole: bool = False) -> Row:
         """The node's row, or the head's part of it, if it holds all the heads side by side."""
-        row = self._whole_row(array)
-        return self._of_head(row[None])[0] if len(row) == row_size(self.layer.aggregate) else row
-
-    def _whole_row(self, array: Any) -> np.ndarray:
         row = array[[self.node]]
-        return (row.toarray() if issparse(row) else row).ravel()
+        row = (row.toarray() if issparse(row) else row).ravel()
+        has_heads = not whole and len(row) == row_size(self.layer.aggregate)
+        return self._named(self._of_head(row[None])[0] if has_heads else row)
+
+    def _named(self, row: np.ndarray) -> Row:
+        return Row(row, self.features if len(row) == len(self.features or ()) else None)
+
+
+def _lengths(rows: np.ndarray) -> np.ndarray:
+    return np.linalg.norm(rows.astype(np.float64), axis=1)  # float32 cannot square 1e-30

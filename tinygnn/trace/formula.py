@@ -15,14 +15,22 @@ SUM, PRODUCT, POWER, ATOM = range(4)  # how tightly a formula holds together
 
 
 class Formulas:
-    """Writes any value of a layer in terms of its input h, its aggregate a and its parameters."""
+    """Writes any value of a layer in terms of its input h, its aggregate a and its parameters.
 
-    def __init__(self, layer: Layer) -> None:
-        self.layer = layer
+    Or, for what follows the layer, in terms of other `names`, about `pairs` of nodes (2, k).
+    """
+
+    def __init__(
+        self, layer: Layer, names: dict[Value, str] | None = None, pairs: np.ndarray | None = None
+    ) -> None:
+        self.layer, self.ends = layer, layer.graph.edge_index if pairs is None else pairs
         # The values that a formula stops at. The node goes in the braces.
         self.names = {x.values["aggregate"]: x.reduce + "(...)[{}]" for x in layer.beside}
-        self.names |= {layer.values["input"]: "h[{}]", layer.values["aggregate"]: "a[{}]"}
-        self.prefix = layer.name.partition(".")[2] + "."
+        self.names |= {layer.values[k]: "h[{}]" for k in ("input", "own") if k in layer.values}
+        self.names[layer.values["aggregate"]] = "a[{}]"
+        self.prefix, self.since = layer.name.partition(".")[2] + ".", min(x.after for x in self.names)
+        if names is not None:
+            self.names, self.prefix, self.since = dict(names), "", -1
 
     def __call__(self, value: Value, node: str, needed: int = SUM) -> str:
         """The formula of `node`'s row of `value`, in brackets if it is looser than `needed`."""
@@ -40,7 +48,7 @@ class Formulas:
             return self.names[value].format(node)
         if value.data is self.layer.attention:
             return "attention"
-        if not value.op or 0 <= value.after < self.layer.values["input"].after:
+        if not value.op or 0 <= value.after < self.since:
             return self._constant(value, node)
         if value.op in SILENT or _only_adds_axes(value.settings.get("key")):
             return self._write(value.operands[0], node, needed)
@@ -60,6 +68,8 @@ class Formulas:
             left = self._write(first, node, level)
             right = self._write(rest[0], node, level if op == "add" else level + 1)
             return f"{left} {SIGNS[op]} {right}", level
+        if op == "edge_dot":
+            return f"{self._write(first, 'u', POWER)} . {self._write(rest[0], 'v', POWER)}", PRODUCT
         if op == "power":
             return f"{self._write(first, node, ATOM)} ** {settings['n']:g}", POWER
         if columns := _columns(settings.get("key")):
@@ -76,7 +86,7 @@ class Formulas:
             return value.parameter.removeprefix(self.prefix)
         if data.size == 1 and not issparse(data):
             return f"{data.item():.4g}"
-        if data.shape[:1] == (graph.num_nodes,) and node != "u,v":
+        if data.shape[:1] in ((graph.num_senders,), (graph.num_receivers,)) and node != "u,v":
             if value.op or row_size(data) > 1:
                 return f"earlier[{node}]"  # rows from before this layer, as in a skip connection
             is_degree = not issparse(data) and np.array_equal(data.ravel(), graph.in_degree)
@@ -95,7 +105,7 @@ class Formulas:
     def _end(self, key: Any) -> str:
         """The end of each edge whose row `x[key]` picks: "u", "v", or "" for any other key."""
         if isinstance(key, np.ndarray | list):
-            for end, nodes in zip("uv", self.layer.graph.edge_index):
+            for end, nodes in zip("uv", self.ends):
                 if np.array_equal(key, nodes):
                     return end
         return ""

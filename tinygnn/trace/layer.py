@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import operator
+from collections.abc import Callable
 from contextvars import Context
 from dataclasses import dataclass, field
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -12,8 +14,14 @@ import numpy as np
 from tinygnn import nn
 from tinygnn.autograd import Tensor, tape
 from tinygnn.graph import Graph
+from tinygnn.sparse import row_size
 
 ALL = slice(None)
+
+
+def unobserved(function: Callable[..., Any]) -> Callable[..., Any]:
+    """It runs in a fresh context: one with no observers and no `no_grad`."""
+    return wraps(function)(lambda *args: Context().run(function, *args))
 
 
 @dataclass(eq=False, repr=False)
@@ -34,11 +42,24 @@ class Value:
 
 
 @dataclass(eq=False, repr=False)
+class Readout:
+    """`output` has a row for each graph: the sum, mean or max of its nodes' `rows`."""
+
+    graph: Graph
+    reduce: str
+    rows: Value
+    output: Value
+
+
+@dataclass(eq=False, repr=False)
 class Layer:
     """input -> messages -> aggregate -> output, as arrays, and the gradients that came back.
 
     `graph` holds the edges that the messages took, with any loops that the layer added. Row e of
     `weight`, `scores`, `attention`, `messages` and `edge_gradient` belongs to its edge e.
+    `input` has the senders' rows, and `aggregate` and `output` have the receivers'.
+
+    On a typed graph each `relation` is a Layer, and those of one module call share a `round`.
 
     A gradient is None until `backward` has run, and stays None where nothing needs it: before
     the first parameter, unless the features are a Tensor with `requires_grad=True`.
@@ -48,9 +69,16 @@ class Layer:
     module: nn.Module | None  # None for a function that was called outside any module
     graph: Graph
     reduce: str
-    # "input", "sent" (by nodes) or "messages", "aggregate", "output"; "before" is the last output
+    # "input", "sent" (by nodes) or "messages", "aggregate" and "output"; and, if there are any,
+    # the receivers' "own" rows, the last layer's output "before", and all relations "combined"
     values: dict[str, Value]
-    node_ids: np.ndarray | None = None
+    round: int = 0
+    relation: str = ""
+    sides: tuple[str, str] = ("", "")  # the types of the senders and of the receivers
+    sender_ids: Any = None
+    node_ids: Any = None  # of the receivers
+    sent_rows: np.ndarray | None = None  # (E,) each edge's row of "sent", if not its sender's
+    edge_names: np.ndarray | None = None  # (E,) each edge's relation, if the layer has several
     weight: np.ndarray | None = None  # what `propagate` multiplied each message by
     gate: np.ndarray | None = None  # how many times each message counted
     scores: np.ndarray | None = None  # what `edge_softmax` took, and
@@ -75,6 +103,18 @@ class Layer:
         return self.values["output"].data
 
     @property
+    def result(self) -> Value:
+        """What the receivers leave the round with."""
+        return self.values.get("combined", self.values["output"])
+
+    @property
+    def heads(self) -> int:
+        """How many weights each edge has."""
+        weights = self.attention if self.weight is None else self.weight
+        heads = 1 if weights is None else row_size(weights)
+        return heads if self.weight is not None or self.aggregate.shape[1:2] == (heads,) else 1
+
+    @property
     def output_gradient(self) -> np.ndarray | None:
         return self.values["output"].grad
 
@@ -92,11 +132,15 @@ class Layer:
         return self.values["input"].grad
 
     def name_of(self, node: int) -> str:
-        return str(node if self.node_ids is None else self.node_ids[node])
+        """What a receiver is called."""
+        return _name(self.sides[1], self.node_ids, node)
+
+    def sender_name(self, node: int) -> str:
+        return _name(self.sides[0], self.sender_ids, node)
 
     def number_of(self, node: int | str) -> int:
-        """A node's number, from that number or from its id as a string."""
-        count = self.graph.num_nodes
+        """A receiver's number, from that number or from its name."""
+        count = self.graph.num_receivers
         if isinstance(node, str):
             names = [self.name_of(v) for v in range(count)]
             if node not in names:
@@ -115,9 +159,15 @@ class Layer:
         """`messages[edges]`, without building the others."""
         if "messages" in self.values:
             return self.values["messages"].data[edges]
-        sent = self.values["sent"].data[self.graph.senders[edges]]
+        sent = self.sent_on(edges)
         return sent if self.weight is None else (self.weight[edges].T * sent.T).T
 
+    def sent_on(self, edges: np.ndarray | slice) -> np.ndarray:
+        """The rows that `propagate` sent along these edges, before their weights."""
+        rows = self.graph.senders if self.sent_rows is None else self.sent_rows
+        return self.values["sent"].data[rows[edges]]
+
+    @unobserved
     def gradients_on(self, edges: np.ndarray | slice) -> np.ndarray | None:
         """`edge_gradient[edges]`, where `edges` holds every edge into each of its receivers."""
         if self.reduce not in ("sum", "mean", "max"):
@@ -129,15 +179,19 @@ class Layer:
         gate = None if self.gate is None else self.gate[edges]
         part = Graph([receivers, receivers], len(nodes), edge_gate=gate)
         messages = Tensor(self.messages_on(edges), requires_grad=True)
-        # Repeat that one step, in a fresh context: one with no observers and no `no_grad`.
-        Context().run(lambda: nn.aggregate(part, messages, self.reduce).backward(grad[nodes]))
+        nn.aggregate(part, messages, self.reduce).backward(grad[nodes])  # that one step, again
         return messages.grad
 
     def __repr__(self) -> str:
         kind = f" ({type(self.module).__name__})" if "." in self.name else ""
+        kind += f" on {self.relation}" * bool(self.relation)
         weighted = "attention-" * (self.attention is not None) + "weighted "
         how = weighted * (self.weight is not None or self.attention is not None) + self.reduce
         return (
             f"{self.name}{kind}: {self.input.shape} -> {how} over {self.graph.num_edges} edges "
             f"-> {self.output.shape}{', with gradients' * (self.output_gradient is not None)}"
         )
+
+
+def _name(kind: str, ids: Any, node: int) -> str:
+    return f"{kind} " * bool(kind) + str(node if ids is None else ids[node])

@@ -5,17 +5,19 @@ from __future__ import annotations
 import operator
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from tinygnn.autograd import Tensor, as_tensor
 from tinygnn.graph import Graph
+from tinygnn.graph._checks import is_pair
 from tinygnn.nn import BatchNorm1d, LayerNorm, Module, PReLU
 from tinygnn.nn._inputs import edge_weights, sender_side
 from tinygnn.trace.account import Account
-from tinygnn.trace.layer import Layer, Value
+from tinygnn.trace.layer import Layer, Readout, Value
+from tinygnn.trace.sides import name_nodes
 from tinygnn.trace.watcher import Inputs, Watcher
 
 MAX_LAYERS = 1000  # more is a training loop, whose every array would stay in memory
@@ -36,6 +38,8 @@ class _Call:
 class Trace(Watcher):
     """Records each round of message passing in its `with` block as a `Layer`.
 
+    It also keeps the `readouts` over whole graphs, and the `outputs` of the last model called.
+
     >>> from tinygnn import nn
     >>> with Trace() as t:
     ...     h = nn.propagate(Graph([[0, 1], [2, 2]]), [[1], [2], [3]], weight=[10, 100])
@@ -46,6 +50,8 @@ class Trace(Watcher):
     def __init__(self) -> None:
         super().__init__()
         self.layers: list[Layer] = []
+        self.readouts: list[Readout] = []
+        self.outputs: list[Value] = []
         self._calls = [_Call(None, None, 0)]
         self._values: dict[int, tuple[Any, Value]] = {}  # by the id of the array, kept alive here
         self._parameters: dict[int, str] = {}
@@ -94,7 +100,7 @@ class Trace(Watcher):
             self._parameters = {id(p.data): name for name, p in module.named_parameters()}
         super().on_call(module, args, kwargs)
         given = (*args, *kwargs.values())
-        first = sender_side(next((x for x in given if not isinstance(x, Graph)), None))
+        first = next((x for x in given if not isinstance(x, Graph)), None)
         graph = next((x for x in given if isinstance(x, Graph)), None)
         self._calls.append(_Call(first, graph, len(self)))
 
@@ -108,6 +114,8 @@ class Trace(Watcher):
             value.op, value.operands, value.settings = op, [self._value(call.first_argument)], {}
         super().on_return(output)
         if not self.running:
+            parts = output.values() if isinstance(output, dict) else [output]
+            self.outputs = [self._value(x) for x in parts if isinstance(x, Tensor)]
             self._values.clear()
 
     def on_op(self, result: Tensor, op: str, inputs: Inputs, settings: dict[str, Any]) -> None:
@@ -122,6 +130,9 @@ class Trace(Watcher):
 
     def on_aggregate(self, out: Tensor, graph: Graph, messages: Any, reduce: str = "sum") -> None:
         self._add(graph, "messages", as_tensor(messages), None, reduce, out)
+
+    def on_readout(self, out: Tensor, x: Any, graph: Graph, reduce: str = "sum") -> None:
+        self.readouts.append(Readout(graph, reduce, self._value(as_tensor(x)), self._value(out)))
 
     def on_read_in_sequence(self, out: Tensor, cell: Any, graph: Graph, messages: Tensor) -> None:
         self._add(graph, "messages", messages, None, "lstm", out)
@@ -148,8 +159,16 @@ class Trace(Watcher):
         self, graph: Graph, role: str, x: Tensor, weight: Any, reduce: str, out: Tensor
     ) -> None:
         call, module = self._calls[-1], self.running[-1] if self.running else None
-        given = call.first_argument
-        given = self._value(given, keep_grad=True) if _has_rows(given, graph.num_senders) else None
+        sent_rows = None
+        if role == "sent" and _renumbers_senders(graph, call.graph):
+            sent_rows, graph = graph.senders, cast(Graph, call.graph)
+        rows = call.first_argument if is_pair(call.first_argument) else (call.first_argument,) * 2
+        given, own = (
+            self._value(side, keep_grad=True) if _has_rows(side, count) else None
+            for side, count in zip(rows, (graph.num_senders, graph.num_receivers))
+        )
+        if graph.is_bipartite and not is_pair(call.first_argument):
+            own = None
         if out.ndim == 1 and given is not None and given.data.ndim > 1:
             self._value(out).op = ""
             return  # one number for each node beside rows of features: a degree, not a layer
@@ -159,17 +178,20 @@ class Trace(Watcher):
         carried, total = self._value(x, role == "messages"), self._value(out, keep_grad=True)
         if module is None or given is None:
             given = self._value(x, keep_grad=True)
+            own = given if role == "sent" and not graph.is_bipartite else None
         if module is not None and carried.after >= call.first_layer:  # the module's second round
-            given = self.layers[carried.after].values["output"]
+            given = self.layers[carried.after].result
+            own = None if graph.is_bipartite else given
         values = {"input": given, role: carried, "aggregate": total, "output": total}
         if given.after >= 0:
-            values["before"] = self.layers[given.after].values["output"]
+            values["before"] = self.layers[given.after].result
+        if own is not None:
+            values["own"] = own
         name = self.where() or ("propagate" if role == "sent" else "aggregate")
         layer = Layer(name, module, graph, "sum" if reduce == "add" else reduce, values)
-        layer.weight = weight
-        # A graph that the layer derived, by adding loops, may have lost the nodes' names.
-        named = call.graph if call.graph and call.graph.size == graph.size else graph
-        layer.node_ids = named.node_ids
+        layer.weight, layer.sent_rows = weight, sent_rows
+        graphs = [call.graph for call in self._calls if call.graph is not None]
+        name_nodes(layer, graphs, rows, self.layers)
         if graph.edge_gate is not None:
             layer.gate = Tensor(graph.edge_gate).data.copy()
         if call.softmax is not None and call.softmax[0] is graph:
@@ -178,7 +200,7 @@ class Trace(Watcher):
         if self._own_layer(call) and carried.after < len(self) - 1:
             earlier = self.layers.pop()  # it did not feed this one, so both are one round
             layer.beside = [*earlier.beside, earlier]
-        total.after = len(self)
+        total.after, layer.round = len(self), self.layers[-1].round + 1 if self.layers else 0
         self.layers.append(layer)
         if module is None:
             self._values.clear()
@@ -200,6 +222,17 @@ class Trace(Watcher):
             x.retain_grad()
             value.node = x.node
         return value
+
+
+def _renumbers_senders(graph: Graph, given: Graph | None) -> bool:
+    """Whether a layer kept the edges that it was `given`, but lets each pick a row to send."""
+    return (
+        given is not None
+        and graph.is_bipartite
+        and graph.size != given.size
+        and graph.num_receivers == given.num_receivers
+        and np.array_equal(graph.receivers, given.receivers)
+    )
 
 
 def _has_rows(x: Any, count: int) -> bool:

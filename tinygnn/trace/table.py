@@ -1,34 +1,84 @@
 """An equation with lines of numbers under it, as `explain` prints it and the page shows it."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import zip_longest
 
 import numpy as np
 
-Cell = str | np.ndarray  # text, or a row of numbers
+
+class Row:
+    """A row of numbers, of which a table shows `columns`. `names` are those of all its columns."""
+
+    def __init__(self, numbers: object, names: Sequence[str] | None = None) -> None:
+        self.numbers, self.names = np.ravel(np.asarray(numbers, np.float64)), names
+        self.columns = np.arange(len(self.numbers))
+
+    @property
+    def shown(self) -> np.ndarray:
+        return self.numbers[self.columns]
+
+    def heading(self, column: int) -> str:
+        return str(column) if self.names is None else self.names[column]
+
+    def in_words(self, smallest: float = 0.0) -> str:
+        """Its largest entry if it is not zero but would read so, below `smallest`; else ""."""
+        if not (abs(self.shown) <= smallest).all() or not self.numbers.any():
+            return ""
+        column, others = int(abs(self.numbers).argmax()), np.count_nonzero(self.numbers) - 1
+        where = f" in column {self.heading(column)}" * (len(self.numbers) > 1)
+        return f"{self.numbers[column]:.3g}{where}" + f", +{others} more" * bool(others)
+
+    def __str__(self) -> str:
+        return f"[{self.in_words() or ' '.join(map(_figure, self.shown.tolist()))}]"
+
+
+@dataclass
+class Line:
+    """label  weight * operand = result  (aside). A line with a label alone is a remark."""
+
+    label: str
+    result: Row | None = None
+    weight: float | None = None
+    operand: Row | None = None
+    aside: str = ""
+    node: int | None = None  # whom it is about: a sender, or a node that is read out
+    size: float = 0.0  # of what passes between that node and the table's
+    is_total: bool = False
+
+    @property
+    def rows(self) -> list[Row]:
+        return [row for row in (self.operand, self.result) if row is not None]
+
+    @property
+    def sign(self) -> str:
+        return "" if self.operand is None else "gives" if self.weight is None else "="
+
+    def cells(self) -> list[str]:
+        times = " *" * (self.operand is not None)
+        weight = "" if self.weight is None else f"{self.weight:.3g}{times}"
+        operand, result = (str(row or "") for row in (self.operand, self.result))
+        return [self.label, weight, operand, self.sign, result, self.aside and f"({self.aside})"]
 
 
 @dataclass
 class StepTable:
+    """`titles` name the lines' weights, operands and results, and `measure` their sizes."""
+
     equation: str
-    lines: list[list[Cell]] = field(default_factory=list)
-    senders: list[int | None] = field(default_factory=list)  # whom each line is about
+    titles: tuple[str, str, str] = ("", "", "")
+    measure: str = ""
+    lines: list[Line] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
-    def add(self, *cells: Cell, sender: int | None = None) -> None:
-        self.lines.append(list(cells))
-        self.senders.append(sender)
-
     def __str__(self) -> str:
-        lines = [[_text(cell) for cell in line] for line in self.lines]
-        aligned = (line for line in lines if len(line) > 1)  # a lone cell is a remark
-        widths = [max(map(len, column)) for column in zip_longest(*aligned, fillvalue="")]
+        lines = [line.cells() for line in self.lines]
+        aligned = [cells for cells in lines if any(cells[1:])]
+        widths = [max(map(len, column)) for column in zip(*aligned)]
         text = [self.equation]
-        for line in lines:
-            padded = [cell.ljust(width) for cell, width in zip(line, widths) if width]
-            text.append("  " + " ".join(padded if len(line) > 1 else line).rstrip())
+        for cells in lines:
+            padded = [cell.ljust(width) for cell, width in zip(cells, widths) if width]
+            text.append("  " + " ".join(padded if any(cells[1:]) else cells).rstrip())
         return "\n".join(text)
 
 
@@ -36,22 +86,20 @@ def cut(tables: Iterable[StepTable], columns: int) -> None:
     """Shorten the rows. All of one width keep the same columns, so that they still add up."""
     by_width = defaultdict(list)
     for table in tables:
-        for line in table.lines:
-            for i, cell in enumerate(line):
-                if not isinstance(cell, str) and len(cell) > columns:
-                    by_width[len(cell)].append((table, line, i, cell))
+        for row in (row for line in table.lines for row in line.rows):
+            if len(row.numbers) > columns:
+                by_width[len(row.numbers)].append((table, row))
     for width, places in sorted(by_width.items()):
-        size = np.abs([row for *_, row in places]).sum(axis=0)
-        kept = np.sort(np.argsort(-size, kind="stable")[:columns])
-        note = f"Rows of {width} show column{'s' * (columns > 1)} {', '.join(map(str, kept))}."
-        for table, line, i, row in places:
-            line[i] = row[kept]
+        sizes = np.abs([row.numbers for _, row in places])
+        sizes[~np.isfinite(sizes)] = 1e30  # a NaN is what the reader is looking for
+        shares = sizes / np.maximum(sizes.sum(axis=1, keepdims=True), 1e-300)  # small rows count
+        kept = np.sort(np.argsort(-shares.sum(axis=0), kind="stable")[:columns])
+        for table, row in places:
+            row.columns = kept
+            listed = ", ".join(map(row.heading, kept.tolist()))
+            note = f"Rows of {width} show column{'s' * (columns > 1)} {listed}."
             if note not in table.notes:
                 table.notes.append(note)
-
-
-def _text(cell: Cell) -> str:
-    return cell if isinstance(cell, str) else f"[{' '.join(map(_figure, cell.tolist()))}]"
 
 
 def _figure(number: float) -> str:

@@ -13,12 +13,12 @@ from numpy.typing import ArrayLike
 
 from tinygnn.graph import Graph
 from tinygnn.io.writing import FilePath, replacing
-from tinygnn.trace import Trace
+from tinygnn.trace import Answer, Trace
 from tinygnn.viz import style
-from tinygnn.viz.page.model_view import model_data
+from tinygnn.viz.page.model_view import ModelView
 from tinygnn.viz.page.wl_view import pairs_data
 
-SCRIPTS = ("drawing.js", "model.js", "wl.js", "main.js")
+SCRIPTS = ("drawing.js", "table.js", "tree.js", "model.js", "wl.js", "main.js")
 # Each marker of `style` as a polygon: (corners, the part of a turn at which the first one stands).
 CORNERS = {"o": None, "s": (4, 1 / 8), "D": (4, 0), "^": (3, 0), "v": (3, 1 / 2)}
 
@@ -26,8 +26,14 @@ CORNERS = {"o": None, "s": (4, 1 / 8), "D": (4, 0), "^": (3, 0), "v": (3, 1 / 2)
 class Page:
     """A `trace`, opened at `node`, and a second view of WL beside a GIN. Jupyter shows it inline.
 
-    Nodes are coloured by integer `classes`, which `class_names` names. `pair` is two graphs for
-    the second view, before those of the gallery. `columns` and `head` are as in `Trace.explain`.
+    node          a receiver of the last layer, by its number or its name
+    answer        a `trace.Answer`, which adds the head, the scores and the loss as steps
+    classes       (N,) integers that colour the nodes, which `class_names` names
+    features      a name for each column of the input; `feature_note` says how they were rescaled
+    pair          two graphs for the second view, before the gallery's; `pair_names` names them
+    title, about  the heading, and the line under it
+    columns       how many numbers of each row to show
+    head          the attention head to show first
     """
 
     def __init__(
@@ -35,9 +41,13 @@ class Page:
         trace: Trace | None = None,
         node: int | str = 0,
         *,
+        answer: Answer | None = None,
         classes: ArrayLike | None = None,
         class_names: Sequence[object] | None = None,
+        features: Sequence[str] | None = None,
+        feature_note: str = "",
         pair: tuple[Graph, Graph] | None = None,
+        pair_names: tuple[str, str] = ("first graph", "second graph"),
         title: str = "Inside a graph neural network",
         about: str = "",
         columns: int = 4,
@@ -50,9 +60,11 @@ class Page:
             "inks": [style.ink_on(colour) for colour in style.COLOURS],
             "corners": [CORNERS[marker] for marker in style.MARKERS],
         }
-        data = {"about": about, "style": look, "model": None, "pairs": pairs_data(pair)}
+        pairs = pairs_data(pair, pair_names)
+        data = {"about": about, "style": look, "model": None, "pairs": pairs}
         if trace is not None:
-            data["model"] = model_data(trace, node, classes, class_names, columns, head)
+            names = class_names, features, feature_note
+            data["model"] = ModelView(trace, node, answer, classes, *names, columns, head).data()
         self.html = Template(_asset("page.html")).substitute(
             title=html.escape(title),
             style=_asset("page.css"),

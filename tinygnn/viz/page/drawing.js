@@ -35,8 +35,21 @@ function fit(canvas, points) {
   return { places, radius: clamp(0.15 * even, 6.5, 16) };
 }
 
+const FONT = 11; // of a name that stands beside its node
+const pen = document.createElement("canvas").getContext("2d");
+function textWidth(text, size) {
+  pen.font = `${size}px ${getComputedStyle(document.body).fontFamily}`;
+  return pen.measureText(text).width;
+}
+
+// The size at which a name fits inside a node, or 0 if it could not be read there.
+function sizeInside(text, radius) {
+  const size = Math.min(12, 1.25 * radius, (17 * radius) / (textWidth(text, 10) || 1));
+  return size >= 7.5 ? size : 0;
+}
+
 // A class has a colour and, past the last colour, another shape, as in tinygnn's figures.
-function drawNode(place, radius, kind, text, attributes = {}) {
+function drawNode(place, radius, kind, text, attributes = {}, size = sizeInside(text, radius)) {
   const { colours, inks, corners } = DATA.style;
   const count = corners[Math.floor(kind / colours.length) % corners.length];
   const [sides, turn] = count ?? [0, 0];
@@ -46,9 +59,6 @@ function drawNode(place, radius, kind, text, attributes = {}) {
     return [reach * Math.sin(angle), -reach * Math.cos(angle)];
   };
   const look = { class: "body", fill: colours[kind % colours.length] };
-  const letters = [...text]; // both ends are kept, since ids often differ only in their last digits
-  const short = letters.length > 5 ? [...letters.slice(0, 2), "…", ...letters.slice(-2)].join("") : text;
-  const size = Math.min(12, 1.1 * radius, (2.7 * radius) / short.length);
   return svg(
     "g",
     { class: "node", transform: `translate(${place.x} ${place.y})`, ...attributes },
@@ -57,8 +67,39 @@ function drawNode(place, radius, kind, text, attributes = {}) {
     sides
       ? svg("polygon", { points: Array.from({ length: sides }, corner).join(" "), ...look })
       : svg("circle", { r: radius, ...look }),
-    size < 6.5 ? null : svg("text", { fill: inks[kind % inks.length], "font-size": size }, short),
+    size ? svg("text", { fill: inks[kind % inks.length], "font-size": size }, text) : null,
   );
+}
+
+// Very long names lose their middles, unless two of them would then read alike.
+function shortened(names) {
+  const short = names.map((name) => {
+    const letters = [...name];
+    return letters.length > 22 ? [...letters.slice(0, 12), "…", ...letters.slice(-8)].join("") : name;
+  });
+  return short.map((name, i) => (short.indexOf(name) === short.lastIndexOf(name) ? name : names[i]));
+}
+
+// Each name goes where it covers least, in order. One that is not `needed` must cover nothing.
+function drawNames(entries, places, radius, width) {
+  const box = ({ x, y }, across, down) => [x - across, y - down, x + across, y + down];
+  const shared = (a, b, i) => Math.max(0, Math.min(a[i + 2], b[i + 2]) - Math.max(a[i], b[i]));
+  const covered = (a, boxes) => boxes.reduce((sum, b) => sum + shared(a, b, 0) * shared(a, b, 1), 0);
+  const [bodies, names] = [places.map((place) => box(place, 0.8 * radius, 0.8 * radius)), []];
+  return entries.flatMap(({ place, text, needed }) => {
+    const half = textWidth(text, FONT) / 2 + 1;
+    const spots = [[0, 1], [0, -1], [1, 0], [-1, 0], [0.8, 0.8], [-0.8, 0.8], [0.8, -0.8], [-0.8, -0.8]];
+    const tried = spots.map(([dx, dy]) => {
+      const x = clamp(place.x + dx * (radius + half + 3), half, width - half);
+      const at = { x, y: place.y + dy * (radius + 9) };
+      const area = box(at, half, 6);
+      return { at, area, cost: 5 * covered(area, names) + covered(area, bodies) };
+    });
+    const best = tried.reduce((a, b) => (b.cost < a.cost ? b : a));
+    if (best.cost && !needed) return [];
+    names.push(best.area);
+    return [svg("text", { class: needed ? "name" : "name far", ...best.at }, text)];
+  });
 }
 
 const chip = (kind, text = "") =>
@@ -71,7 +112,11 @@ function clickable(node, name, action) {
     tabindex: 0,
     "aria-label": `Node ${name}`,
     onclick: action,
-    onkeydown: (event) => event.key === "Enter" && action(),
+    onkeydown: (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      action();
+    },
   };
 }
 
@@ -102,21 +147,27 @@ function drawEdges(edges, places, gap) {
   });
 }
 
-// A row of numbers on a colour scale: blue above zero and orange below.
-function drawRow(numbers, scale) {
-  return numbers.map((text) => {
-    const x = Number(text);
-    const size = Math.abs(x);
-    let shown = x.toFixed(size < 0.1 ? 3 : size < 10 ? 2 : 0);
-    if (size < 0.001 || size >= 1e5) shown = x.toExponential(0);
-    if (Number.isInteger(x) && size < 1e5) shown = String(x);
-    if (Number.isNaN(x)) shown = text;
-    const tint = `rgba(${x < 0 ? "230, 159, 0" : "86, 180, 233"}, ${0.05 + (0.7 * size) / (scale || 1)})`;
-    const look = { class: x === 0 ? "number zero" : "number", style: `background: ${tint}` };
-    return html("span", { ...look, title: text }, shown);
-  });
-}
-
 function markCurrent(buttons, current) {
   buttons.forEach((button, i) => button.setAttribute("aria-current", i === current));
+}
+
+// Drawing replaces elements, so this gives the focus to the one that takes the old one's place.
+function keepingFocus(draw) {
+  const before = document.activeElement;
+  const home = before.parentElement?.closest("[id]");
+  const key = ["data-node", "data-key"].find((name) => before.hasAttribute(name));
+  draw();
+  if (before.isConnected && !before.disabled) return;
+  const twin = key && home.querySelector(`[${key}="${before.getAttribute(key)}"]`);
+  const others = "#graph .chosen, #wl:not([hidden]) .chosen";
+  (twin || home?.querySelector('[aria-current="true"]') || document.querySelector(others))?.focus();
+}
+
+// Where the reader is, which the address keeps over a reload. A notebook's frame has no address.
+const address = new URLSearchParams(location.hash.slice(1));
+const recalled = (name, usual, count) =>
+  /^\d+$/.test(address.get(name)) && address.get(name) < count ? Number(address.get(name)) : usual;
+function remember(values) {
+  for (const [name, value] of Object.entries(values)) address.set(name, value);
+  if (location.protocol !== "about:") history.replaceState(null, "", `#${address}`);
 }

@@ -11,13 +11,14 @@ function show(name) {
   }
   byId("about").hidden = name === "wl" && Boolean(DATA.model); // it is about the model
   byId("hint").textContent = `${view.keys}  ·  click any node`;
+  remember({ view: name });
   view.draw();
 }
 
 for (const name of Object.keys(views)) byId(`show-${name}`).onclick = () => show(name);
 byId("views").hidden = !DATA.model;
 byId("about").textContent = DATA.about;
-show(DATA.model ? "model" : "wl");
+show(DATA.model && address.get("view") !== "wl" ? "model" : "wl");
 
 addEventListener("resize", () => view.draw());
 addEventListener("keydown", (event) => {
@@ -27,7 +28,8 @@ addEventListener("keydown", (event) => {
     ArrowUp: () => view.down(-1),
     ArrowDown: () => view.down(1),
   }[event.key];
-  if (!move || event.altKey || event.metaKey || event.target.tagName === "SELECT") return;
+  const isChoosing = event.target.tagName === "SELECT" && /Up|Down/.test(event.key);
+  if (!move || event.altKey || event.metaKey || isChoosing) return;
   event.preventDefault();
   move();
 });

@@ -1,128 +1,254 @@
-"""The numbers of the page's first view: every phase of every layer, at each node on show."""
+"""The numbers of the page's first view: every step of a model, at each node on show.
+
+A step has a list of tables for each drawn node, one for each relation and head; or one such list
+for them all. The page draws its arrows from a table's lines, so that the two always agree.
+"""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tinygnn import transforms
 from tinygnn.graph import Graph
-from tinygnn.trace import Layer, Trace
+from tinygnn.trace import Answer, Layer, Trace
 from tinygnn.trace.account import Account
+from tinygnn.trace.ending import head_table, readout_table
 from tinygnn.trace.formula import Formulas
-from tinygnn.viz.positions import layout
+from tinygnn.trace.table import Line, Row, StepTable, cut
+from tinygnn.viz.page.nodes import MAX_LISTED, Drawn, points
+from tinygnn.viz.page.tables import table_data
 from tinygnn.viz.style import COLOURS
 
-MAX_NODES = 60  # more cannot be read, or hit with a mouse
 MAX_LAYERS = 32
-MAX_LISTED = 20  # messages in a table
+MAX_HEADS = 8  # besides the one that is asked for
+FORWARD = "message", "aggregate", "update"
+
+Data = dict[str, Any]
 
 
-def model_data(
-    trace: Trace,
-    node: int | str,
-    classes: ArrayLike | None,
-    class_names: Sequence[object] | None,
-    columns: int,
-    head: int,
-) -> dict[str, Any]:
-    count, node = trace[0].graph.num_nodes, trace[0].number_of(node)
-    layers = [layer for layer in trace if layer.graph.num_nodes == count]
-    if len(layers) > MAX_LAYERS:
-        raise ValueError(f"a page shows at most {MAX_LAYERS} layers, not {len(layers)}")
-    kinds = np.zeros(count, int) if classes is None else np.asarray(classes)
-    if kinds.shape != (count,) or kinds.dtype.kind not in "biu":
-        raise ValueError(f"classes needs one integer for each of the {count} nodes")
-    if class_names is not None and kinds.max() >= len(class_names):
-        raise ValueError(f"class {kinds.max()} has no name: class_names has {len(class_names)}")
+@dataclass
+class ModelView:
+    """The fields are `Page`'s arguments."""
 
-    edge_lists = {id(layer.graph): layer.graph.edge_index for layer in layers}
-    graph = Graph(np.hstack(list(edge_lists.values())), count)
-    shown, left_out = _neighbourhood(graph, node, trace[0].name_of(node), len(layers))
-    if len(layers) < len(trace):
-        left_out += f" Left out: {len(trace) - len(layers)} layers on graphs of another size."
-    place = {v: i for i, v in enumerate(shown.tolist())}
-    kinds = kinds[shown].astype(int)
-    looks = np.where(kinds < 0, len(COLOURS) - 1, kinds).tolist()  # grey for no label
-    legend = [
-        (
-            look,
-            "no label" if k < 0 else f"class {k}" if class_names is None else str(class_names[k]),
+    trace: Trace
+    node: int | str
+    answer: Answer | None
+    classes: ArrayLike | None
+    class_names: Sequence[object] | None
+    features: Sequence[str] | None
+    feature_note: str
+    columns: int
+    head: int
+
+    def __post_init__(self) -> None:
+        first = self.trace[0].graph
+        self.layers = [layer for layer in self.trace if not _is_pooled(layer.graph, first, layer)]
+        self.rounds = [list(group) for _, group in groupby(self.layers, lambda x: x.round)]
+        if len(self.rounds) > MAX_LAYERS:
+            raise ValueError(f"a page shows at most {MAX_LAYERS} layers, not {len(self.rounds)}")
+        if not 0 <= self.head < (heads := max(layer.heads for layer in self.layers)):
+            raise ValueError(f"head runs from 0 to {heads - 1}, so it cannot be {self.head}")
+        if self.features is not None and (len(self.features),) != self.trace[0].input.shape[1:]:
+            raise ValueError(f"features needs a name for each column of {self.trace[0].input.shape}")
+        self.last = self._home()
+        self.kind, self.start = self.last.sides[1], self.last.number_of(self.node)
+        answer, asked = self.answer, []
+        if answer is not None and answer.pairs is not None:
+            asked = answer.pairs[:, answer.row].tolist()
+        self.drawn = Drawn(self.layers, [(self.kind, v) for v in [self.start, *asked]])
+        self.asked = [self.drawn.place[self.kind, v] for v in asked]
+
+    def _home(self) -> Layer:
+        """The last layer that gives the starting node a row."""
+        for layer in self.layers[::-1]:
+            if isinstance(self.node, str) and self.node.startswith(layer.sides[1]):
+                return layer
+            if self.answer and layer.result.data is self.answer.output.data:
+                return layer
+        return self.layers[-1]
+
+    def data(self) -> Data:
+        drawn, phases = self.drawn, [self._phases(k) for k in range(len(self.rounds))]
+        edges = np.unique(np.hstack([drawn.edges(layer)[1] for layer in self.layers]), axis=1)
+        edges = edges[:, edges[0] != edges[1]]
+        looks, legend = self._looks()
+        steps = [step[phase] for step in phases for phase in FORWARD] + self._ending()
+        steps += [step["backward"] for step in phases[::-1]] + self._importance()
+        return {
+            "nodes": [{"name": drawn.name(v), "kind": k} for v, k in zip(drawn.place, looks)],
+            "points": points(Graph(edges, len(drawn.place))),
+            "edges": edges.T.tolist(),
+            "rounds": [self._round(layers) for layers in self.rounds],
+            "steps": steps,
+            "start": drawn.place[self.kind, self.start],
+            "asked": self.asked,
+            "head": self.head,
+            "legend": legend,
+            "leftOut": self._left_out(),
+        }
+
+    def _looks(self) -> tuple[list[int], list[tuple[int, str]]]:
+        """Each drawn node's colour, and the legend. Other types follow the classes."""
+        count, names, labels = self.drawn.counts[self.kind], self.class_names, {}
+        classes = np.zeros(count, int) if self.classes is None else np.asarray(self.classes)
+        if classes.shape != (count,) or classes.dtype.kind not in "biu":
+            raise ValueError(f"classes needs one integer for each of the {count} nodes")
+        if names is not None and classes.max() >= len(names):
+            raise ValueError(f"class {classes.max()} has no name: class_names has {len(names)}")
+        types, looks = [kind for kind in self.drawn.counts if kind != self.kind], []
+        for kind, v in self.drawn.place:
+            if kind != self.kind or self.classes is None:
+                look = 0 if kind == self.kind else int(classes.max()) + 1 + types.index(kind)
+                labels[look] = kind
+            elif (look := int(classes[v])) < 0:
+                labels[look := len(COLOURS) - 1] = "no label"  # grey
+            else:
+                labels[look] = f"class {look}" if names is None else str(names[look])
+            looks.append(look)
+        return looks, sorted((look, label) for look, label in labels.items() if label)
+
+    def _left_out(self) -> str:
+        shown, total, text = len(self.drawn.place), self.drawn.total, ""
+        if shown < total:
+            text = (
+                f"Showing {shown} of {total:,} nodes, around {self.last.name_of(self.start)}. "
+                f"The other {total - shown:,} are left out of the drawing, but not of the numbers. "
+            )
+        if pooled := len(self.trace) - len(self.layers):
+            text += f"Left out: {pooled} layers on graphs of another size."
+        return text.strip()
+
+    def _round(self, layers: list[Layer]) -> list[Data | None]:
+        """For the computation tree: each node's drawn senders, and how many it has in all."""
+        found: list[Any] = [None] * len(self.drawn.place)
+        for layer in layers:
+            u, v = self.drawn.edges(layer)[1]
+            formula = Formulas(layer)
+            own = "h[v]" in formula(layer.values["output"], "v")
+            own |= "messages" in layer.values and "h[v]" in formula(layer.values["messages"], "u,v")
+            for node, i in self.drawn.of_type(layer.sides[1], layer.graph.num_receivers).items():
+                found[i] = found[i] or {"senders": [], "degree": 0, "own": False}
+                found[i]["senders"] += u[v == i].tolist()
+                found[i]["degree"] += int(layer.graph.in_degree[node])
+                found[i]["own"] |= own
+        return found
+
+    # The steps
+
+    def _phases(self, number: int) -> dict[str, Data]:
+        drawn, layers = self.drawn, self.rounds[number]
+        kinds = dict.fromkeys(type(x.module).__name__ if x.module else x.name for x in layers)
+        about = {"layer": number, "module": ", ".join(kinds)}
+        steps = {
+            phase: {"phase": phase, **about, "tables": [[] for _ in drawn.place]}
+            for phase in (*FORWARD, "backward")
+        }
+        remarks = dict.fromkeys(FORWARD, [self.feature_note] * bool(self.feature_note and not number))
+        remarks["backward"] = self.answer.why_vanishing(self.answer.row) if self.answer else []
+        for layer in layers:
+            senders, formulas = drawn.of_type(layer.sides[0]), Formulas(layer)
+            features = self._feature_names(layer)
+            heads = {*range(min(layer.heads, MAX_HEADS)), min(self.head, layer.heads - 1)}
+            for v, i in drawn.of_type(layer.sides[1], layer.graph.num_receivers).items():
+                for head in sorted(heads):
+                    options = self.columns, head, MAX_LISTED, formulas, senders, features
+                    account = Account(layer, v, *options)
+                    for phase, table in account.tables.items():
+                        arrows = [x.node is not None and (senders[x.node], i) or None for x in table.lines]
+                        notes = remarks[phase] + account.notes * (phase != "backward")
+                        choice = {"relation": layer.relation, "head": head}
+                        steps[phase]["tables"][i].append(table_data(table, arrows, notes) | choice)
+        return steps
+
+    def _feature_names(self, layer: Layer) -> Sequence[str] | None:
+        """They head every row of their width, unless a matrix could have made one as wide."""
+        if self.features is None or layer is not self.layers[0] or layer.module is None:
+            return None
+        made = {len(p) for p in layer.module.parameters() if p.ndim == 2}
+        return None if {len(self.features), len(self.features) * layer.heads} & made else self.features
+
+    def _ending(self) -> list[Data]:
+        """Readout, head, scores and loss."""
+        trace, answer, steps = self.trace, self.answer, []
+        nodes, readouts = self.drawn.of_type(self.kind), []
+        for number, readout in enumerate(trace.readouts):
+            if readout.graph.size == self.drawn.counts[self.kind]:
+                table = readout_table(trace, readout, self.start, nodes, MAX_LISTED)
+                cut([table], self.columns)
+                marks = [None if x.node is None else (nodes[x.node],) * 2 for x in table.lines]
+                after = readout.rows.after
+                source = "the features" if after < 0 else f"layer {trace[after].round}"
+                readouts.append(table_data(table, marks) | {"relation": f"r{number}, of {source}"})
+        if readouts:
+            steps.append({"phase": "readout", "subject": "The graph", "shared": readouts[::-1]})
+        if answer is None:
+            return steps
+
+        def tables(row: int) -> list[list[Data]]:
+            made = [head_table(trace, answer, row), answer.scores_table(row), answer.loss_table(row)]
+            cut(made, max(self.columns, 2))
+            if row != answer.row:
+                other = self.last.name_of(answer.row)
+                made[2].notes.append(f"The backward steps follow the loss of {other}, not this one.")
+            return [[table_data(table, [None] * len(table.lines))] for table in made]
+
+        phases = list(enumerate(("head", "scores", "loss")))
+        if answer.pairs is not None or trace.readouts or len(answer.output) != len(self.last.output):
+            subject, shared = self._subject(), tables(answer.row)
+            return steps + [{"phase": x, "subject": subject, "shared": shared[k]} for k, x in phases]
+        rows = self.drawn.of_type(self.kind, len(answer.output))
+        each = {i: tables(v) for v, i in rows.items()}
+        places = range(len(self.drawn.place))
+        return steps + [
+            {"phase": x, "tables": [each[i][k] if i in each else [] for i in places]}
+            for k, x in phases
+        ]
+
+    def _subject(self) -> str:
+        nodes = list(self.drawn.place)
+        pair = " and ".join(self.drawn.name(nodes[i]) for i in self.asked)
+        return f"The pair {pair}" if pair else "The graph"
+
+    def _importance(self) -> list[Data]:
+        """-m . dm on each drawn edge, over all layers: how fast the loss rises as the edge fades."""
+        count = len(self.drawn.place)
+        effect, has_gradient = np.zeros((count, count)), False
+        for layer in self.layers:
+            numbers, ends = self.drawn.edges(layer)
+            # A max or a mean shares its gradient among all the edges into a node.
+            into = np.flatnonzero(np.isin(layer.graph.receivers, layer.graph.receivers[numbers]))
+            if (gradients := layer.gradients_on(into)) is not None:
+                has_gradient, gradients = True, gradients[np.searchsorted(into, numbers)]
+                products = gradients.astype(np.float64) * layer.messages_on(numbers)
+                np.add.at(effect, tuple(ends), -products.sum(axis=tuple(range(1, products.ndim))))
+        if not has_gradient:
+            return []
+        np.fill_diagonal(effect, 0)
+        order = np.argsort(-abs(effect), axis=None, kind="stable")[: np.count_nonzero(effect)]
+        arrows: list[Any] = [divmod(int(e), count) for e in order[:MAX_LISTED]]
+        names = [self.drawn.name(node) for node in self.drawn.place]
+        table = StepTable("effect[u->v] = -sum over the layers of m[u->v] . dm[u->v]")
+        table.measure = "the size of its effect"
+        for u, v in arrows:
+            row, size = Row(effect[u, v], ["effect"]), float(effect[u, v])
+            verdict = "lowers the loss" if size > 0 else "raises the loss"
+            table.lines.append(Line(f"{names[u]} -> {names[v]}", row, aside=verdict, size=size))
+        if len(order) > len(arrows) or not arrows:
+            rest = len(order) - len(arrows)
+            table.lines.append(Line(f"and {rest} more" if rest else "No gradient crosses an edge."))
+        table.notes.append(
+            "A first-order estimate, among the drawn edges, with their weights held fixed. "
+            "Loops are left out."
         )
-        for k, look in sorted(set(zip(kinds.tolist(), looks)))
-    ]
-    return {
-        "nodes": [{"name": layers[0].name_of(v), "kind": look} for v, look in zip(place, looks)],
-        "points": points(transforms.subgraph(graph, shown)),
-        "layers": [_layer_data(layer, place, columns, head) for layer in layers],
-        "start": place[node],
-        "legend": [] if classes is None else legend,
-        "leftOut": left_out.strip(),
-    }
+        notes = self.answer.why_vanishing(self.answer.row) if self.answer else []
+        shared = [table_data(table, [*arrows, None], notes)]
+        return [{"phase": "edges", "subject": "The answer", "shared": shared}]
 
 
-def _neighbourhood(graph: Graph, node: int, name: str, hops: int) -> tuple[np.ndarray, str]:
-    """The nodes to show, nearest first if not all fit, and a sentence about the others."""
-    if graph.num_nodes <= MAX_NODES:
-        return np.arange(graph.num_nodes), ""
-    reached = np.array([node])
-    for _ in range(hops):
-        senders = graph.senders[np.isin(graph.receivers, reached)]
-        reached = np.append(reached, np.setdiff1d(senders, reached))
-    shown, cut = np.sort(reached[:MAX_NODES]), max(len(reached) - MAX_NODES, 0)
-    which = f"the nearest of the {len(reached):,}" if cut else "all"
-    return shown, (
-        f"Showing {len(shown)} of {graph.num_nodes:,} nodes: {which} that reach node {name} "
-        f"in {hops} hop{'s' * (hops > 1)}. The other {graph.num_nodes - len(shown):,} are "
-        "left out of the drawing, but not of the numbers."
-    )
-
-
-def _layer_data(layer: Layer, place: dict[int, int], columns: int, head: int) -> dict[str, Any]:
-    formulas, nodes, edges = Formulas(layer), [], []
-    for v in place:
-        account = Account(layer, v, columns, head, MAX_LISTED, formulas)
-        tables = {phase: _table_data(account, phase, place) for phase in account.tables}
-        nodes.append({"tables": tables, "degree": len(account.edges)})
-        for i in np.flatnonzero(np.isin(account.senders, list(place))).tolist():
-            edges.append({"u": place[account.senders[i]], "v": place[v], **_sizes(account, i)})
-    return {
-        "name": layer.name if layer.module is None else type(layer.module).__name__,
-        "nodes": nodes,
-        "edges": edges,
-        "usesOwnRow": any("h[v]" in table.equation for table in account.tables.values()),
-    }
-
-
-def _table_data(account: Account, phase: str, place: dict[int, int]) -> dict[str, Any]:
-    table, receiver = account.tables[phase], account.name(account.node)
-    lines = [
-        {"cells": [_cell(x, receiver) for x in line], "node": None if u is None else place.get(u)}
-        for line, u in zip(table.lines, table.senders)
-    ]
-    return {"equation": table.equation, "notes": account.notes + table.notes, "lines": lines}
-
-
-def _sizes(account: Account, i: int) -> dict[str, str]:
-    """What the drawing needs of a node's i-th edge: how much went each way."""
-    layer, weight = account.layer, account.weights[i]
-    back = 0.0 if account.gradients is None else np.linalg.norm(account.gradients[i])
-    back *= 1 if layer.weight is None else abs(weight)
-    return {
-        "message": f"{np.linalg.norm(account.messages[i]):.3g}",
-        "gradient": f"{back:.3g}",
-    }
-
-
-def _cell(cell: str | np.ndarray, receiver: str) -> str | list[str]:
-    """Text with a real arrow, or a row's numbers as text, since JSON has no NaN or infinity."""
-    if isinstance(cell, str):
-        return cell.replace(f"->{receiver}]", f"→{receiver}]")
-    return [f"{number + 0:.5g}" for number in cell.tolist()]
-
-
-def points(graph: Graph) -> list[list[float]]:
-    """Where to draw each node, measured from the lower left corner."""
-    xy = layout(graph)
-    return (xy - xy.min(axis=0)).round(3).tolist()
+def _is_pooled(graph: Graph, first: Graph, layer: Layer) -> bool:
+    """Whether its nodes are clusters, or others than those of the `first` graph."""
+    is_plain = not (graph.is_bipartite or layer.relation or graph.whole is not None)
+    return is_plain and not first.is_bipartite and graph.size != first.size

@@ -1,15 +1,13 @@
 // The second view: colour refinement and a GIN, round by round, on two graphs.
 
 function wlView(pairs) {
-  let pair = pairs[0];
-  let round = 0;
-  let chosen = 0;
+  let pair = pairs[recalled("pair", 0, pairs.length)];
+  let round = recalled("round", 0, pair.wl.length);
+  let chosen = recalled("ringed", 0, pair.wl[0].length);
 
   byId("pairs").append(...pairs.map(({ name }, i) => html("option", { value: i }, name)));
-  byId("pairs").onchange = (event) => {
-    event.target.blur(); // gives the arrow keys back to the page
-    open(+event.target.value);
-  };
+  byId("pairs").value = pairs.indexOf(pair);
+  byId("pairs").onchange = (event) => open(+event.target.value);
   byId("previous-round").onclick = () => go(round - 1);
   byId("next-round").onclick = () => go(round + 1);
 
@@ -40,15 +38,18 @@ function wlView(pairs) {
   const numbered = (colour) => chip(colour, String(colour));
   const tally = (colours) => counts(colours).map(([c, n]) => html("span", {}, numbered(c), `×${n}`));
 
-  function drawSide(side, title, colours, detail) {
+  const split = (colours) => pair.graphs.map(({ first, points }) => colours.slice(first, first + points.length));
+  const differ = (colours) => new Set(split(colours).map((part) => String(counts(part)))).size > 1;
+
+  function drawSide(side, title, rounds, detail) {
     side.querySelector("h2").textContent = title;
-    const parts = pair.graphs.map(({ first, points }) => colours.slice(first, first + points.length));
-    const halves = parts.map((part) =>
-      html("div", {}, svg("svg", { class: "half" }), html("div", { class: "counts" }, tally(part))),
+    const parts = split(rounds[round]);
+    const halves = parts.map((part, i) =>
+      html("div", {}, html("h3", {}, pair.names[i]), svg("svg", { class: "half" }), html("div", { class: "counts" }, tally(part))),
     );
     side.querySelector(".two").replaceChildren(...halves);
     pair.graphs.forEach(({ first, points, edges }, i) => {
-      const canvas = halves[i].firstChild;
+      const canvas = halves[i].querySelector(".half");
       const { places, radius } = fit(canvas, points);
       const marks = places.map((place, v) =>
         drawNode(place, Math.max(radius, 8), parts[i][v], String(parts[i][v]), {
@@ -58,17 +59,22 @@ function wlView(pairs) {
       );
       canvas.append(...drawEdges(edges, places, radius), ...marks);
     });
-    const apart = String(counts(parts[0])) !== String(counts(parts[1]));
+    const parted = rounds.findIndex(differ);
+    const apart = 0 <= parted && parted <= round;
     const verdict = side.querySelector(".verdict");
     verdict.classList.toggle("apart", apart);
-    if (apart) verdict.textContent = "The counts differ: the graphs are told apart.";
+    if (parted === round) verdict.textContent = "The counts differ: the graphs are told apart in this round.";
+    else if (apart) verdict.textContent = `The graphs were told apart in round ${parted}.`;
     else if (round < pair.wl.length - 1) verdict.textContent = "The same counts so far.";
     else verdict.textContent = "The same counts, and no class splits any more: never told apart.";
     side.querySelector(".detail").replaceChildren(...detail);
   }
 
-  function draw() {
-    const buttons = pair.wl.map((_, i) => html("button", { onclick: () => go(i) }, String(i)));
+  const draw = () => keepingFocus(drawRound);
+
+  function drawRound() {
+    remember({ pair: pairs.indexOf(pair), round, ringed: chosen });
+    const buttons = pair.wl.map((_, i) => html("button", { "data-key": i, onclick: () => go(i) }, String(i)));
     byId("rounds").replaceChildren(html("b", {}, "Round"), ...buttons);
     markCurrent(buttons, round);
     byId("previous-round").disabled = round === 0;
@@ -79,11 +85,11 @@ function wlView(pairs) {
     const { first, edges } = pair.graphs.findLast((graph) => graph.first <= chosen);
     const senders = edges.filter(([, v]) => first + v === chosen).map(([u]) => first + u);
     const why = round
-      ? ["The ringed node was ", numbered(before[chosen]), " and heard {", ...tally(senders.map((u) => before[u])), "}, so it is now "]
+      ? ["The ringed node was ", numbered(before[chosen]), " with the neighbours {", ...tally(senders.map((u) => before[u])), "}, so it is now "]
       : ["Equal features start with equal colours. The ringed node is "];
     const row = `The ringed node’s row has ${pair.rows[round][chosen]}.`;
-    drawSide(byId("wl-side"), `WL colours after round ${round}`, wl, [...why, numbered(wl[chosen])]);
-    drawSide(byId("gin-side"), `GIN classes after ${round} of its layers`, gin, [row]);
+    drawSide(byId("wl-side"), `WL colours after round ${round}`, pair.wl, [...why, numbered(wl[chosen])]);
+    drawSide(byId("gin-side"), `GIN classes after ${round} of its layers`, pair.gin, [row]);
     byId("agreement").textContent =
       String(wl) === String(gin)
         ? "The GIN groups the nodes exactly as WL does."

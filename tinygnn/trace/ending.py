@@ -1,0 +1,73 @@
+"""Tables for what follows a model's last layer: its readouts and its head."""
+
+from collections.abc import Collection
+
+import numpy as np
+
+from tinygnn.trace.answer import Answer
+from tinygnn.trace.formula import SILENT, Formulas
+from tinygnn.trace.layer import Readout, Value
+from tinygnn.trace.recorder import Trace
+from tinygnn.trace.table import Line, Row, StepTable
+
+MAX_STEPS = 16  # of a head, in its table
+
+
+def readout_table(
+    trace: Trace, readout: Readout, node: int, among: Collection[int], most: int
+) -> StepTable:
+    """The readout of the graph that `node` is in. It lists `most` of the nodes `among` some."""
+    name, graph = f"r{trace.readouts.index(readout)}", readout.graph.batch[node]
+    members = np.flatnonzero(readout.graph.batch == graph)
+    rows = readout.rows.data[members].reshape(len(members), -1)
+    largest = np.argsort(-abs(rows).sum(axis=1), kind="stable").tolist()
+    listed = sorted([i for i in largest if members[i] in among][:most])
+    formula = Formulas(trace[-1], _layer_names(trace))(readout.rows, "v")
+    formula = formula if readout.rows.after >= 0 else "features[v]"
+    table = StepTable(f"{name} = {readout.reduce} over the nodes v of {formula}")
+    for i, v in zip(listed, members[listed].tolist()):
+        table.lines.append(Line(trace[0].name_of(v), Row(rows[i]), node=v))
+    if len(others := np.delete(rows, listed, axis=0)):
+        kind = "max" if readout.reduce == "max" else "sum"
+        table.lines.append(Line(f"{kind} of {len(others)} more", Row(getattr(others, kind)(0))))
+    how = f"sum / {len(members)}" if readout.reduce == "mean" else readout.reduce
+    table.lines.append(Line(f"{name} = {how}", Row(readout.output.data[graph]), is_total=True))
+    return table
+
+
+def head_table(trace: Trace, answer: Answer, row: int) -> StepTable:
+    """The ops from the layers' outputs, or the readouts, to this `row` of the model's output."""
+    last, total = trace[-1], Row(answer.output.data[row], answer.names)
+    output = next((x for x in trace.outputs if x.data is answer.output.data), None)
+    names = _layer_names(trace) | {x.output: f"r{i}" for i, x in enumerate(trace.readouts)}
+    formula = Formulas(last, names, answer.pairs)
+    table = StepTable("z = the model's output" if output is None else f"z = {formula(output, 'v')}")
+    if output is None:
+        table.notes.append("It was not returned by a traced Module, so its ops are not known.")
+    elif output in names:
+        table.notes.append("This model has no head: its last layer gives the outputs itself.")
+    for value in _steps(output, names, {})[-MAX_STEPS:] if output else []:
+        ends = {"": row}
+        if answer.pairs is not None and value.data.shape[:1] != answer.output.shape[:1]:
+            ends = {last.name_of(v): v for v in answer.pairs[:, row].tolist()}
+        for end, i in ends.items():
+            if value in names or value is not output and i < len(value.data):
+                label = names[value].format(end or "v") if value in names else value.op
+                label += f" at {end}" * bool(end and value not in names)
+                table.lines.append(Line(label, Row(value.data[i])))
+    table.lines.append(Line("output z", total, is_total=True))
+    return table
+
+
+def _layer_names(trace: Trace) -> dict[Value, str]:
+    return {x.result: "h'[{}]" if x.round == trace[-1].round else f"layer{x.round}[{{}}]" for x in trace}
+
+
+def _steps(value: Value, starts: dict[Value, str], found: dict[Value, bool]) -> list[Value]:
+    """The values on the ways from `starts` to `value`, each after its operands."""
+    if value not in found:
+        for operand in [] if value in starts else value.operands:
+            _steps(operand, starts, found)
+        found[value] = value in starts or any(found[operand] for operand in value.operands)
+    hidden = (*SILENT, "gather")
+    return [x for x in found if found[x] and x.data.ndim and (x in starts or x.op not in hidden)]
