@@ -12,9 +12,11 @@ import tinygnn as tg
 from tinygnn.autograd import edge_ops, ops
 from tinygnn.autograd._heads import dot
 from tinygnn.autograd.pointwise import stepwise
+from tinygnn.autograd.attention import block_attention
 from tinygnn.autograd.segment_ops import segment_matmul
 from tinygnn.autograd.tape import newest_first
 from tinygnn.nn import functional as F
+from tinygnn.sparse.blocks import Blocks
 
 EDGES, N, E = AWKWARD.edges, AWKWARD.num_nodes, AWKWARD.num_edges
 MASK = np.array([[True, False, True], [False, False, True]])
@@ -160,6 +162,10 @@ OPS = {
         (lambda a, b: edge_ops.edge_dot(EDGES, a, b), shape, shape) for shape in [(N, 3), (N, 2, 3)]
     ],
     "neighbour_max": [(lambda x: edge_ops.neighbour_max(EDGES, x), (N, 3))],
+    "block_attention": [
+        (lambda *inputs: block_attention(Blocks(np.array([0, 2, 2, 3, 5])), *inputs), *shapes)
+        for shapes in [[(5, 3, 2, 2)], [(5, 3, 2, 2), (9, 2)]]
+    ],
     "segment_matmul": [(lambda a, b: segment_matmul(a, b, np.array([0, 2, 2, 5])), (5, 2), (5, 3))],
     "segment_softmax": [(lambda s: edge_ops.segment_softmax(EDGES, s), (E, 2))],
 }

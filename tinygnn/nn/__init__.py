@@ -19,8 +19,10 @@ from tinygnn.nn.basic import (
 from tinygnn.nn.containers import ModuleDict, ModuleList, Sequential
 from tinygnn.nn.gat import GATConv
 from tinygnn.nn.gcn import GCNConv
+from tinygnn.nn.geometric import EGNNConv, SchNetConv
 from tinygnn.nn.gin import GINConv
 from tinygnn.nn.gine import GINEConv
+from tinygnn.nn.gps import GPSConv
 from tinygnn.nn.heads import BilinearHead, ConcatHead, DotHead, GraphHead, NodeHead
 from tinygnn.nn.jumping import JumpingKnowledge
 from tinygnn.nn.losses import BCELoss, BCEWithLogitsLoss, CrossEntropyLoss, L1Loss, MSELoss, NLLLoss
@@ -39,6 +41,7 @@ from tinygnn.nn.message_passing import (
 from tinygnn.nn.module import Module, Parameter
 from tinygnn.nn.pooling import cluster_pool, diff_pool
 from tinygnn.nn.sage import SAGEConv
+from tinygnn.nn.self_attention import SelfAttention
 
 __all__ = [
     "ELU",
@@ -51,11 +54,13 @@ __all__ = [
     "CrossEntropyLoss",
     "DotHead",
     "Dropout",
+    "EGNNConv",
     "Embedding",
     "GATConv",
     "GCNConv",
     "GINConv",
     "GINEConv",
+    "GPSConv",
     "GraphHead",
     "Identity",
     "JumpingKnowledge",
@@ -75,6 +80,8 @@ __all__ = [
     "Parameter",
     "ReLU",
     "SAGEConv",
+    "SchNetConv",
+    "SelfAttention",
     "Sequential",
     "Sigmoid",
     "Tanh",

@@ -17,14 +17,17 @@ from tinygnn.theory.smoothing import (
     smoothing_limit,
     smoothing_rate,
 )
+from tinygnn.theory.symmetry import Symmetry, check_symmetry
 from tinygnn.theory.trees import Tree, unroll
 from tinygnn.theory.verdicts import compare, compare_models
 
 __all__ = [
     "MODELS",
     "Rounds",
+    "Symmetry",
     "Tree",
     "Verdict",
+    "check_symmetry",
     "colourings",
     "compare",
     "compare_models",
