@@ -19,10 +19,6 @@ from tinygnn.randomness import Seed, seeded
 EPSILON = 1e-8
 
 
-def _silu(x: Tensor) -> Tensor:
-    return x * F.sigmoid(x)
-
-
 def _positions(graph: Graph, pos: TensorLike) -> Tensor:
     if pos is None and graph.pos is None:
         raise ValueError("this layer reads positions, but the graph has no pos")
@@ -81,7 +77,7 @@ class SchNetConv(Module):
         centres, gap = np.linspace(0, self.cutoff, self.num_gaussians, retstep=True, dtype=z.dtype)
         gaussians = F.exp(-0.5 * (((squared + EPSILON).sqrt() - centres) / float(gap)) ** 2)
         fading = F.relu(1 - squared / self.cutoff**2) ** 2
-        filters = self.filter2(_silu(self.filter1(gaussians))) * fading
+        filters = self.filter2(F.silu(self.filter1(gaussians))) * fading
         return self.lin2(aggregate(graph, filters * source(graph, z)))
 
 
@@ -124,6 +120,6 @@ class EGNNConv(Module):
         if self.edge_dim:
             edge = F.cat([edge, edge_features(graph, "EGNNConv")], dim=1)
         m = source(graph, self.sender(x)) + target(graph, self.receiver(x))
-        m = _silu(self.message(_silu(m + self.edge(edge.astype(m.dtype)))))
-        h = self.update2(_silu(self.update1(F.cat([x, aggregate(graph, m)], dim=1))))
-        return h, pos + aggregate(graph, difference * self.push2(_silu(self.push1(m))), "mean")
+        m = F.silu(self.message(F.silu(m + self.edge(edge.astype(m.dtype)))))
+        h = self.update2(F.silu(self.update1(F.cat([x, aggregate(graph, m)], dim=1))))
+        return h, pos + aggregate(graph, difference * self.push2(F.silu(self.push1(m))), "mean")

@@ -1,7 +1,8 @@
 """What a model is trained to minimise, and how it is scored."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -52,6 +53,54 @@ CLASSIFICATION = Objective("accuracy", F.cross_entropy, _best_class, metrics.acc
 MULTI_LABEL = Objective("micro_f1", F.binary_cross_entropy_with_logits, _likely_labels, _micro_f1)
 REGRESSION = Objective("rmse", _squared_error, np.asarray, metrics.rmse, higher_is_better=False)
 LINKS = Objective("roc_auc", _link_loss, np.asarray, metrics.roc_auc)
+
+
+def regression(mean: np.ndarray, std: np.ndarray, absolute: bool = False) -> Objective:
+    """The model learns (y - mean) / std, and is scored in the units of y.
+
+    The loss is the squared error, or with `absolute` the absolute error, which outliers sway less.
+    A target that is NaN is left out of it.
+
+    >>> regression(np.array([10.0]), np.array([2.0]), True).loss(Tensor([[0.0]]), np.array([16.0]))
+    Tensor(3.)
+    """
+
+    def loss(output: Tensor, target: np.ndarray) -> Tensor:
+        standard = ((target.reshape(output.shape) - mean) / std).astype(output.dtype)
+        return _on_known(F.l1_loss if absolute else F.mse_loss, output, standard)
+
+    return replace(REGRESSION, loss=loss, predict=lambda output: output * std + mean)
+
+
+def _on_known(loss: Callable[..., Tensor], output: Tensor, target: np.ndarray) -> Tensor:
+    """The mean loss over the targets that are not NaN. The others get no gradient."""
+    known = ~np.isnan(target)
+    return loss(output[known], target[known])
+
+
+MASKED_LABELS = replace(MULTI_LABEL, loss=partial(_on_known, MULTI_LABEL.loss))
+
+
+def by_column(objective: Objective) -> Objective:
+    """The same loss, for targets (items, columns) in which NaN is a missing label.
+
+    The score is the mean of each column's own, over the columns that have one: an area under a
+    curve needs both answers. Micro-F1 pools all labels instead, as its name says.
+
+    >>> by_column(REGRESSION).score(np.array([[1, np.nan], [1, 5]]), np.array([[1, 9], [1, 1]]))
+    2.0
+    """
+    needs_both = objective.metric in ("roc_auc", "average_precision")
+
+    def score(true: np.ndarray, predicted: np.ndarray) -> float:
+        known = ~np.isnan(true)
+        if objective.metric == "micro_f1":
+            return _micro_f1(true[known], predicted[known])
+        columns = [(t[k], p[k]) for t, p, k in zip(true.T, predicted.T, known.T) if k.any()]
+        scores = [objective.score(t, p) for t, p in columns if np.ptp(t) or not needs_both]
+        return float(np.mean(scores))
+
+    return replace(objective, score=score)
 
 
 def objective_for(y: np.ndarray | None) -> Objective:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any, cast
 
 import numpy as np
 
-from tinygnn import models, nn, train, transforms
+from tinygnn import features, models, nn, train, transforms
 from tinygnn.experiment.networks import gnn_options
 from tinygnn.experiment.predictor import Predictor
 from tinygnn.experiment.preparation import Preparation
@@ -15,6 +16,7 @@ from tinygnn.experiment.settings import Settings
 from tinygnn.experiment.setups import Setup, objective_of, split_labelled
 from tinygnn.experiment.tasks.base import Answers, TaskSpec, graph_column
 from tinygnn.graph import DataLoader, Graph, unbatch
+from tinygnn.splits import Split
 
 FOLDS = 10
 
@@ -30,12 +32,40 @@ _DEFAULTS: dict[str, Any] = {
 }
 
 
+class _SignFlipping(train.GraphTask):
+    """Each training batch gets new signs for the eigenvectors in x, if there are any."""
+
+    columns: list[int]
+    centre: list[float]
+
+    def batches(self, stage: str) -> Iterable[Graph]:
+        batches = super().batches(stage)
+        if stage != "train" or not self.columns:
+            return batches
+        return (transforms.flip_signs(batch, self.columns, self.centre) for batch in batches)
+
+
+def _eigenvector_columns(preparation: Preparation) -> tuple[list[int], list[float]]:
+    """Where the Laplacian encoding stands in a prepared x, and what its 0 has become there."""
+    if (fitted := preparation.featurizer) is None:
+        return [], []
+    columns, centre, start = [], [], preparation.width
+    for item, mean, std in zip(fitted["spec"].split(","), fitted["mean"], fitted["std"]):
+        if item.startswith("laplacian:"):
+            columns += list(range(start, start + len(mean)))
+            centre += (-np.divide(mean, std)).tolist()
+        start += len(mean) or features.compute(Graph([], 1), item).shape[1]
+    return columns, centre
+
+
 class GraphLabels(TaskSpec):
     name = "graph"
     options = "folds", "inductive"
 
     def defaults(self, problem: Problem, model: str) -> dict[str, Any]:
-        return _DEFAULTS
+        if model != "gps":
+            return _DEFAULTS
+        return _DEFAULTS | {"layer": "gin" if problem.graph.edge_attr is None else "gine"}
 
     def check_virtual_nodes(self) -> None:
         pass
@@ -47,14 +77,25 @@ class GraphLabels(TaskSpec):
         return min(FOLDS, int(problem.known.sum()))
 
     def set_up(self, problem: Problem, s: Settings, seed: int, number: int) -> Setup:
-        split = split_labelled(problem, s, self.num_folds(problem, s), seed, number)
-        graphs, y = problem.graph.replace(y=None), cast(np.ndarray, problem.y)
+        split = self.split(problem, s, seed, number)
+        graphs, targets = problem.graph.replace(y=None, node_ids=None), self.targets(problem, split)
         training_nodes = np.flatnonzero(np.isin(graphs.batch, split.train))
         preparation = Preparation.fit(s, transforms.subgraph(graphs, training_nodes))
-        graphs = preparation(graphs).replace(y=y, y_level="graph")
-        objective = objective_of(problem.kind, y[split.train])
-        task = train.GraphTask(unbatch(graphs), split, s.batch_size, objective)
-        return Setup(problem, task, preparation, graphs, y[split.train], split)
+        graphs = preparation(graphs).replace(y=problem.y, y_level="graph")
+        objective = self.objective(problem, s, targets)
+        task = _SignFlipping(unbatch(graphs), split, s.batch_size, objective)
+        task.columns, task.centre = _eigenvector_columns(preparation)
+        return Setup(problem, task, preparation, graphs, targets, split)
+
+    def split(self, problem: Problem, s: Settings, seed: int, number: int) -> Split:
+        return split_labelled(problem, s, self.num_folds(problem, s), seed, number)
+
+    def targets(self, problem: Problem, split: Split) -> np.ndarray:
+        """The training labels, from which the scale of values and the constant guess are taken."""
+        return cast(np.ndarray, problem.y)[split.train]
+
+    def objective(self, problem: Problem, s: Settings, targets: np.ndarray) -> train.Objective:
+        return objective_of(problem.kind, targets)
 
     def build(self, s: Settings, inputs: int, outputs: int, edge_dim: int) -> nn.Module:
         options = gnn_options(s, edge_dim, "readout")
