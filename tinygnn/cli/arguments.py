@@ -18,6 +18,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add("--label-type", choices=io.LABEL_TYPES, help="default: judged from the column")
     add("--weight", metavar="COLUMN", help="the edges' weights")
     add("--ignore", metavar="COLUMNS", default="", help="columns that are no features, as a,b")
+    add("--use", metavar="COLUMNS", default="", help="beside SMILES, columns that are features")
     add("--directed", action="store_true", help="an edge list's rows run one way")
 
 
@@ -30,6 +31,7 @@ def load_problem(args: argparse.Namespace) -> experiment.Problem:
         label_type=args.label_type,
         weight=args.weight,
         ignore=[name.strip() for name in args.ignore.split(",") if name],
+        use=[name.strip() for name in args.use.split(",") if name],
         directed=args.directed,
         **file_options(args),
     )
@@ -42,6 +44,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> Any:
     group.add_argument("--source", metavar="COLUMN", help="where each edge starts")
     group.add_argument("--target", metavar="COLUMN", help="where each edge ends")
     group.add_argument("--relation", metavar="COLUMN", help="each edge's type")
+    group.add_argument("--smiles", metavar="COLUMN", help="the molecules, in a table of them")
     group.add_argument("--id", metavar="COLUMN", help="the ids in --nodes or --graphs")
     group.add_argument(
         "--bipartite",

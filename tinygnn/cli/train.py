@@ -48,11 +48,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("split").add_argument
     add("--val", type=float, metavar="FRACTION")
     add("--test", type=float, metavar="FRACTION")
+    add("--split", choices=("random", "scaffold"), help="of molecules; overrides a split column")
     add("--folds", type=int, help="cross-validate")
     add("--inductive", action="store_true", default=None, help="hide held-out nodes in training")
 
     add = parser.add_argument_group("model (default: the paper's)").add_argument
-    add("--layer", choices=layer_names(), help="inside jknet, diffpool, gae and vgae")
+    add("--layer", choices=layer_names(), help="inside jknet, diffpool, gps, gae and vgae")
     add("--hidden", type=int, help="width of the hidden layers")
     add("--layers", type=int, help="rounds of message passing")
     add("--act", choices=ACTIVATIONS)
@@ -63,6 +64,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--jk", choices=("cat", "max", "lstm", "none"), help="predict from all layers")
     add("--head-layers", type=int, help="Linear layers after the last round")
     add("--heads", type=int, help="attention heads, which share the width")
+    add("--max-distance", type=int, help="let gps bias its attention by distances up to this")
     add("--head", choices=experiment.HEADS, help="how a pair of nodes is scored")
     add("--readout", choices=("sum", "mean", "max"))
     add("--clusters", type=whole_numbers, metavar="N,N", help="at each level of diffpool")

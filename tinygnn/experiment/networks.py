@@ -59,6 +59,21 @@ def _diffpool(s: Settings, inputs: int, outputs: int, edge_dim: int) -> nn.Modul
     return models.DiffPool(inputs, s.hidden, outputs, s.clusters, **options)
 
 
+def _gps(s: Settings, inputs: int, outputs: int, edge_dim: int) -> nn.Module:
+    options = {k: getattr(s, k) for k in ("heads", "dropout", "act", "norm", "max_distance")}
+    options |= {"num_layers": s.layers, "edge_dim": edge_dim or None, "readout": s.readout}
+    return models.GPS(str(s.layer), inputs, s.hidden, outputs, **options)
+
+
+_GPS = {
+    "features": "random-walk:20",
+    "hidden": 64,
+    "heads": 4,
+    "dropout": 0.0,
+    "lr": 0.002,
+    "halve_lr_every": None,
+    "cosine": True,
+}
 _DIFFPOOL = {
     "layer": "sage",
     "layers": 2,
@@ -71,7 +86,8 @@ _DIFFPOOL = {
 
 MODELS: dict[str, ModelSpec] = {
     "jknet": ModelSpec(defaults={"layer": "sage", "layers": 3, "jk": "cat"}),
-    "diffpool": ModelSpec(("graph",), _DIFFPOOL, _diffpool, edge_features=False),
+    "diffpool": ModelSpec(("graph", "molecule"), _DIFFPOOL, _diffpool, edge_features=False),
+    "gps": ModelSpec(("graph", "molecule"), _GPS, _gps),
     "gae": ModelSpec(("link",), {"layer": "gcn"}),
     "vgae": ModelSpec(("link",), {"layer": "gcn"}, _vgae),
 }
@@ -113,6 +129,8 @@ def build_optimizer(s: Settings, model: nn.Module) -> optim.Optimizer:
 
 
 def build_scheduler(s: Settings, optimizer: optim.Optimizer) -> optim.LRScheduler | None:
+    if s.cosine:
+        return optim.CosineAnnealingLR(optimizer, s.epochs)
     return optim.StepLR(optimizer, s.halve_lr_every, 0.5) if s.halve_lr_every else None
 
 

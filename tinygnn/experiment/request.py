@@ -30,6 +30,7 @@ class Request:
     label_type: str | None = None
     weight: str | None = None
     ignore: Sequence[str] = ()
+    use: Sequence[str] = ()  # the columns that are features, in a table of molecules
     nodes: Any = None
     graphs: Any = None
     directed: bool = False
@@ -90,6 +91,8 @@ class Request:
 
     def problem(self) -> Problem:
         """The problem in a plain graph or set of graphs: the labels that there are, or links."""
+        if self.use:
+            raise ValueError("--use is for a table of molecules; here, --ignore leaves columns out")
         if self.dataset is not None:
             return Problem.from_dataset(self.dataset, self.task)
         found, task = self.source, self.task

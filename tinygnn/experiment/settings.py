@@ -23,6 +23,7 @@ class Settings:
     heads: int = 1
     output_heads: int = 1
     attention_dropout: float = 0.0
+    max_distance: int | None = None  # up to which gps learns a bias for each distance
     readout: str = "sum"
     clusters: tuple[int, ...] = (8,)
     head: str = "dot"
@@ -39,6 +40,7 @@ class Settings:
     val: float | None = None
     test: float | None = None
     folds: int | None = None
+    split: str | None = None  # of molecules: "random" or "scaffold"
     inductive: bool = False
 
     # Training
@@ -47,6 +49,7 @@ class Settings:
     weight_decay: float = 5e-4
     decay_first_layer_only: bool = False
     halve_lr_every: int | None = None
+    cosine: bool = False  # let the rate fall to 0 along half a cosine
     epochs: int = 200
     patience: int | None = None
     batch_size: int = 32

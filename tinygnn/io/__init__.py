@@ -15,6 +15,7 @@ from tinygnn.io.columns import LABEL_TYPES, Column
 from tinygnn.io.formats import read, read_graph, read_graphs
 from tinygnn.io.roles import Roles
 from tinygnn.io.schema import Schema
+from tinygnn.io.smiles import from_smiles
 from tinygnn.io.source import Source
 from tinygnn.io.tables import Table
 from tinygnn.io.text import read_table
@@ -28,6 +29,7 @@ __all__ = [
     "Schema",
     "Source",
     "Table",
+    "from_smiles",
     "load_arrays",
     "read",
     "read_graph",

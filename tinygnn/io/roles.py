@@ -20,6 +20,7 @@ class Roles:
     source: str | None = None
     target: str | None = None
     relation: str | None = None
+    smiles: str | None = None
     id: str | None = None
     bipartite: bool | None = None
     decimal: str | None = None

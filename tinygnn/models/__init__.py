@@ -6,13 +6,16 @@ graphs, and `links` for pairs of nodes.
 
 from tinygnn.models.diffpool import DiffPool
 from tinygnn.models.gnn import GNN
+from tinygnn.models.gps import GPS
 from tinygnn.models.graphs import GraphClassifier, Siamese
 from tinygnn.models.layers import LAYERS, LayerOptions, LayerSpec, layer_names, layer_spec
 from tinygnn.models.links import GAE, VGAE, EdgePredictor
+from tinygnn.models.molecules import MoleculeGNN
 
 __all__ = [
     "GAE",
     "GNN",
+    "GPS",
     "LAYERS",
     "VGAE",
     "DiffPool",
@@ -20,6 +23,7 @@ __all__ = [
     "GraphClassifier",
     "LayerOptions",
     "LayerSpec",
+    "MoleculeGNN",
     "Siamese",
     "layer_names",
     "layer_spec",

@@ -1,5 +1,6 @@
 """Training, validation and test sets. Read `indices`, `stages`, then `links`."""
 
+from tinygnn.splits.groups import group_split
 from tinygnn.splits.indices import Split, k_fold, random_split
 from tinygnn.splits.inductive import inductive_link_split, inductive_node_split
 from tinygnn.splits.leaks import Leak, audit
@@ -18,6 +19,7 @@ __all__ = [
     "Stages",
     "audit",
     "edge_split",
+    "group_split",
     "inductive_link_split",
     "inductive_node_split",
     "k_fold",

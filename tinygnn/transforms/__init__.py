@@ -4,6 +4,7 @@ from tinygnn.transforms.complete import complete_graph, pair_distances
 from tinygnn.transforms.loops import add_self_loops
 from tinygnn.transforms.noise import add_random_edges, drop_edges
 from tinygnn.transforms.scaling import normalize_features
+from tinygnn.transforms.signs import flip_signs
 from tinygnn.transforms.spatial import knn_graph, radius_graph
 from tinygnn.transforms.subgraphs import k_hop, subgraph
 from tinygnn.transforms.virtual import add_virtual_edges, add_virtual_node
@@ -15,6 +16,7 @@ __all__ = [
     "add_virtual_node",
     "complete_graph",
     "drop_edges",
+    "flip_signs",
     "k_hop",
     "knn_graph",
     "normalize_features",

@@ -3,6 +3,7 @@
 from tinygnn.viz.augment import draw_edit_curves, draw_edits
 from tinygnn.viz.embedding import draw_attention, draw_edit_path, draw_graph_map
 from tinygnn.viz.graphs import draw_graph
+from tinygnn.viz.molecules import draw_molecule
 from tinygnn.viz.page import Page
 from tinygnn.viz.positions import layout
 from tinygnn.viz.results import draw_confusion, draw_embeddings, draw_learning_curves, draw_roc
@@ -22,6 +23,7 @@ __all__ = [
     "draw_graph",
     "draw_graph_map",
     "draw_learning_curves",
+    "draw_molecule",
     "draw_roc",
     "draw_rounds",
     "draw_tape",

@@ -4,6 +4,7 @@ from tinygnn.experiment.tasks.base import TaskSpec
 from tinygnn.experiment.tasks.edges import EdgeLabels
 from tinygnn.experiment.tasks.graphs import GraphLabels
 from tinygnn.experiment.tasks.links import Links
+from tinygnn.experiment.tasks.molecules import Molecules
 from tinygnn.experiment.tasks.nodes import NodeLabels
 
 TASKS: dict[str, TaskSpec] = {
@@ -11,4 +12,5 @@ TASKS: dict[str, TaskSpec] = {
     "edge": EdgeLabels(),
     "link": Links(),
     "graph": GraphLabels(),
+    "molecule": Molecules(),
 }
