@@ -2,13 +2,14 @@
 
 from tinygnn.autograd import Tensor, gradcheck, no_grad
 from tinygnn.autograd.functions import *  # noqa: F403  (tg.zeros, tg.einsum, ...)
-from tinygnn.graph import DataLoader, Graph, batch, unbatch
+from tinygnn.graph import DataLoader, Graph, HeteroGraph, batch, unbatch
 from tinygnn.randomness import manual_seed
 from tinygnn.sparse import get_num_threads, set_num_threads
 
 __all__ = [
     "DataLoader",
     "Graph",
+    "HeteroGraph",
     "Tensor",
     "batch",
     "get_num_threads",

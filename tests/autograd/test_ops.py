@@ -11,6 +11,7 @@ from strategies import AWKWARD
 import tinygnn as tg
 from tinygnn.autograd import edge_ops, ops
 from tinygnn.autograd._heads import dot
+from tinygnn.autograd.grouped import grouped_matmul
 from tinygnn.autograd.pointwise import stepwise
 from tinygnn.autograd.attention import block_attention
 from tinygnn.autograd.segment_ops import segment_matmul
@@ -148,6 +149,10 @@ OPS = {
     ],
     "dot": [(dot, (4, 2, 3), (2, 3))],
     "gather": [(lambda x: edge_ops.gather(EDGES, x), (N, 2))],
+    "grouped_matmul": [
+        (lambda x, w: grouped_matmul(x, w, np.array([2, 0, 3])), (5, 4), shape)
+        for shape in [(3, 4, 2), (3, 2, 2, 3)]
+    ],
     "neighbour_sum": [
         (lambda *inputs: edge_ops.neighbour_sum(EDGES, *inputs), *shapes)
         for shapes in [

@@ -34,6 +34,8 @@ def batch(graphs: Iterable[Graph]) -> Graph:
     ([[0, 3], [1, 4]], [0, 0, 0, 1, 1], [1, 0])
     """
     graphs = list(graphs)
+    if graphs and hasattr(graphs[0], "relations"):  # a HeteroGraph batches each of its parts
+        return type(graphs[0]).batch(graphs)  # type: ignore[operator]
     check_graphs(graphs)
     if not graphs:
         return Graph([], 0, ptr=[0])
@@ -130,6 +132,8 @@ def _joined(name: str, parts: Sequence[Any]) -> Any:
 
 def unbatch(graph: Graph) -> list[Graph]:
     """The graphs of a batch."""
+    if hasattr(graph, "relations"):
+        return graph.unbatch()  # type: ignore[attr-defined]
     owner = graph.batch[graph.receivers]
     ends = np.cumsum(np.bincount(owner, minlength=graph.num_graphs))
 

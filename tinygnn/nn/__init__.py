@@ -23,7 +23,9 @@ from tinygnn.nn.geometric import EGNNConv, SchNetConv
 from tinygnn.nn.gin import GINConv
 from tinygnn.nn.gine import GINEConv
 from tinygnn.nn.gps import GPSConv
+from tinygnn.nn.han import HANConv
 from tinygnn.nn.heads import BilinearHead, ConcatHead, DotHead, GraphHead, NodeHead
+from tinygnn.nn.hetero import HeteroConv
 from tinygnn.nn.jumping import JumpingKnowledge
 from tinygnn.nn.losses import BCELoss, BCEWithLogitsLoss, CrossEntropyLoss, L1Loss, MSELoss, NLLLoss
 from tinygnn.nn.lstm import LSTMCell
@@ -40,6 +42,7 @@ from tinygnn.nn.message_passing import (
 )
 from tinygnn.nn.module import Module, Parameter
 from tinygnn.nn.pooling import cluster_pool, diff_pool
+from tinygnn.nn.rgcn import RGCNConv
 from tinygnn.nn.sage import SAGEConv
 from tinygnn.nn.self_attention import SelfAttention
 
@@ -62,6 +65,8 @@ __all__ = [
     "GINEConv",
     "GPSConv",
     "GraphHead",
+    "HANConv",
+    "HeteroConv",
     "Identity",
     "JumpingKnowledge",
     "L1Loss",
@@ -78,6 +83,7 @@ __all__ = [
     "NodeHead",
     "PReLU",
     "Parameter",
+    "RGCNConv",
     "ReLU",
     "SAGEConv",
     "SchNetConv",
