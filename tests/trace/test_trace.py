@@ -172,7 +172,7 @@ def test_explain_prints_the_worked_example(capsys):
     text = re.sub(r"\[ +", "[", re.sub(" +", " ", capsys.readouterr().out))
     for line in [
         "m[u->v] = w[u,v] * (weight @ h[u]), w = 1 / sqrt(degree[u] degree[v])",
-        "m[1->2] = 0.577 * [4.0000] = [2.3094] (w = 1/sqrt(1*3))",
+        "m[1->2] = 0.577 * [4.0000] = [2.3094] (1/sqrt(1*3))",
         "a[2] = sum [5.4641]",
         "+ bias [1.0000] gives [6.4641]",
         "back to 0 0.577 * [10.0000] = [5.7735]",
@@ -236,9 +236,9 @@ def test_a_hub_with_wide_rows_still_adds_up():
     with Trace() as t:
         nn.GATConv(5, 9, heads=2)(np.random.default_rng(0).normal(size=(50, 5)), star)
     *terms, total = Account(t[0], 0, columns=3, head=1, edges=4).tables["aggregate"].lines
-    assert len(terms) == 5 and terms[-1][0] == "sum of 46 more" and len(total[1]) == 3
-    assert np.allclose(sum(line[1] for line in terms), total[1], atol=1e-6)
-    assert np.isin(total[1], t[0].aggregate[0, 1]).all()
+    assert len(terms) == 5 and terms[-1].label == "sum of 46 more" and len(total.result.shown) == 3
+    assert np.allclose(sum(line.result.shown for line in terms), total.result.shown, atol=1e-6)
+    assert np.isin(total.result.shown, t[0].aggregate[0, 1]).all()
 
 
 def test_rounds_within_one_module():

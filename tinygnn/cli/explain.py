@@ -6,16 +6,17 @@ from typing import Any
 
 import numpy as np
 
-from tinygnn import experiment, wl
+from tinygnn import experiment
 from tinygnn.autograd import Tensor
+from tinygnn.cli import _features
 from tinygnn.cli.arguments import add_data_arguments, load_problem
+from tinygnn.experiment import Predictor, Problem
 from tinygnn.experiment.preparation import node_names
 from tinygnn.graph import Graph, unbatch
 from tinygnn.io.writing import check_writable
-from tinygnn.nn import functional as F
-from tinygnn.trace import Trace
+from tinygnn.trace import Answer, Trace
 from tinygnn.viz.page import Page
-from tinygnn.viz.page.model_view import MAX_NODES
+from tinygnn.viz.page.nodes import MAX_NODES
 
 MAX_DENSE = 2**24  # features up to which they get a gradient too, which needs them dense
 
@@ -24,10 +25,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_arguments(parser)
     add = parser.add_argument_group("page").add_argument
     add("--node", help="the id of the node to start at (default: the first)")
+    add("--to", metavar="NODE", help="the other end of a link or edge (default: a neighbour)")
     add("--graph", type=int, default=0, help="which graph of a set, counted from 0")
     add("--out", default="explain.html", metavar="FILE.html")
     add("--columns", type=int, default=4, help="numbers shown of each row")
-    add("--show-head", type=int, default=0, metavar="HEAD", help="the attention head shown")
+    add("--show-head", type=int, default=0, metavar="HEAD", help="the attention head shown first")
 
     add = parser.add_argument_group("model (default: the paper's)").add_argument
     add("--model", type=str.lower, choices=experiment.model_names(), default="gcn")
@@ -49,43 +51,63 @@ def run(args: argparse.Namespace) -> None:
     graph = graphs[args.graph].replace(y=None)
     if not (ids := node_names(graph)):
         raise ValueError(f"graph {args.graph} of {problem.name} has no nodes")
-    if args.node not in (None, *ids):
-        raise ValueError(f"there is no node {args.node}: the ids begin {', '.join(ids[:5])}")
-    node = 0 if args.node is None else ids.index(args.node)
+    for name in args.node, args.to:
+        if name not in (None, *ids):
+            raise ValueError(f"there is no node {name}: the ids begin {', '.join(ids[:5])}")
+    node, first = ids.index(args.node or ids[0]), int(problem.graph.ptr[args.graph])
+    nodes = slice(first, first + graph.num_nodes)  # this graph's, in the problem
+    pairs, row, classes = None, 0, None
+    if experiment.TASKS[problem.task].takes_pairs:
+        other = None if args.to is None else first + ids.index(args.to)
+        pairs, y = _pair(problem, first + node, other)
+        pairs = pairs - first
+        graph = graph if problem.y is not None else _without(graph, pairs)
+        subject = f"{ids[pairs[0, 0]]} and {ids[pairs[1, 0]]}"
+        subject += ", with any edge between them hidden," * (problem.y is None)
+    elif args.to is not None:
+        raise ValueError(f"--to is for links and edges, but this is a {problem.task} task")
+    elif len(y := np.asarray(problem.y)) == problem.graph.num_nodes:
+        y, row, subject = y[nodes], node, f"node {ids[node]}"
+        classes = y if problem.kind == "class" else None
+    else:
+        y, subject = y[[args.graph]], "this graph"
 
     changes = {name: getattr(args, name) for name in ("model", "hidden", "layers", "epochs")}
     changes = {name: value for name, value in changes.items() if value is not None}
     best = experiment.run(problem, runs=1, seed=args.seed, **changes).best
+    types = _features.node_types(problem)
+    if types is not None and graph.node_ids is None and problem.name in _features.ATOMS:
+        graph = graph.replace(node_ids=[f"{types[1][k]}{v}" for v, k in enumerate(types[0][nodes])])
     seen = best.predictor.preparation(graph)
     x = Tensor(seen.x, requires_grad=True) if np.prod(seen.x.shape) <= MAX_DENSE else seen.x
-    first = int(problem.graph.ptr[args.graph])  # of this graph's nodes in the problem
     with Trace() as trace:
-        if problem.task in ("node", "graph"):
-            is_node = problem.task == "node"
-            output = best.model.eval()(x, seen)[[node if is_node else 0]]
-            item = first + node if is_node else args.graph
-            subject = f"node {ids[node]}" if is_node else "this graph"
-        else:
-            pairs = graph.edge_index[:, graph.senders == node]
-            output, item, subject = best.model.eval()(x, seen, pairs), None, f"{ids[node]}'s edges"
-    score = f"Epoch {best.history.best_epoch}, validation {best.history.metric} {best.val:.2f}."
-    story = _backward(problem, output, item, subject)
+        output = best.model.eval()(x, seen, *([] if pairs is None else [pairs]))
+    if not len(trace):
+        raise ValueError(f"{args.model} passes no messages, so it has no steps to show")
+    answer = _answer(best.predictor, output, y, row, pairs)
+    answer.loss.backward()
 
     look: dict[str, Any] = {}
-    if problem.task == "node" and problem.kind == "class":
-        assert problem.y is not None and problem.label is not None
+    if classes is not None and problem.label is not None:
         names = [f"{problem.label.name} {name}" for name in problem.label.classes]
-        look = {"classes": problem.y[first : first + graph.num_nodes], "class_names": names}
-    elif (kinds := wl.refine(graph, 0)[0]).max() < graph.num_nodes - 1:  # such as atoms
-        look = {"classes": kinds, "class_names": [f"features {k}" for k in range(kinds.max() + 1)]}
-    pair: tuple[Graph, Graph] = graph, graphs[(args.graph + 1) % count].replace(y=None)
+        look = {"classes": classes, "class_names": names}
+    elif types is not None:
+        look = {"classes": types[0][nodes], "class_names": types[1]}
+    if trace[0].input.shape == seen.x.shape:
+        look["features"], look["feature_note"] = _features.describe(
+            problem, best.predictor.preparation, seen.num_features
+        )
+    following = (args.graph + 1) % count
+    pair: tuple[Graph, Graph] = graph, graphs[following].replace(y=None)
     if count > 1 and all(0 < g.num_nodes <= MAX_NODES for g in pair):
-        look["pair"] = pair
+        look |= {"pair": pair, "pair_names": (f"graph {args.graph}", f"graph {following}")}
+    score = f"Epoch {best.history.best_epoch}, validation {best.history.metric} {best.val:.2f}."
     Page(
         trace,
         node,
+        answer=answer,
         title=f"{args.model.upper()} on {problem.name}" + f", graph {args.graph}" * (count > 1),
-        about=f"{score} {story}",
+        about=f"{score} For {subject} it predicts {answer}. Gradients are of that one loss.",
         columns=args.columns,
         head=args.show_head,
         **look,
@@ -93,16 +115,30 @@ def run(args: argparse.Namespace) -> None:
     print(f"wrote {args.out}: open it in a browser")
 
 
-def _backward(problem: experiment.Problem, output: Tensor, item: int | None, subject: str) -> str:
-    """Send a gradient back from one answer alone, so that its way can be followed. Says which."""
-    if problem.kind != "class" or item is None or problem.y is None or problem.label is None:
-        output.sum().backward()
-        return f"Gradients are of the sum of the outputs for {subject}."
-    best, true = int(output.argmax()), int(problem.y[item])
-    F.cross_entropy(output, [best if true < 0 else true]).backward()
-    names, chance = problem.label.classes, F.softmax(output).data.max()
-    truth = "unlabelled" if true < 0 else f"truly {names[true]}"
-    return (
-        f"It puts {subject} ({truth}) in class {names[best]} at {chance:.0%}. "
-        "Gradients are of that one loss."
-    )
+def _pair(problem: Problem, node: int, other: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """The pair to ask about, (2, 1), and its label: for links, whether it is joined."""
+    edges = problem.graph.edge_index[:, : None if problem.y is None else len(problem.y)]
+    ends = [edges] if problem.directed and other is not None else [edges, edges[::-1]]
+    fits = np.any([(u == node) & (u != v if other is None else v == other) for u, v in ends], 0)
+    if not fits.any() and other is None:
+        raise ValueError("this node has no edge to explain: choose another, or name one with --to")
+    edge = int(fits.argmax())
+    pair = edges[:, [edge]] if fits.any() else np.array([[node], [other]])
+    if problem.y is None:
+        return pair, np.array([float(fits.any())])
+    unknown = -1 if problem.kind == "class" else np.nan
+    return pair, problem.y[[edge]] if fits.any() else np.full(problem.y[:1].shape, unknown)
+
+
+def _without(graph: Graph, pair: np.ndarray) -> Graph:
+    """A model that is asked whether a link exists must not pass messages along it."""
+    return graph.select_edges((np.sort(graph.edge_index, axis=0) != np.sort(pair, axis=0)).any(0))
+
+
+def _answer(predictor: Predictor, output: Tensor, y: np.ndarray, row: int, pairs: Any) -> Answer:
+    label, kind = predictor.label, predictor.kind
+    names = ["link"] if label is None else label.classes or [label.name]
+    if label is not None and label.kind == "log":
+        names = [f"ln(1 + {name})" for name in names]
+    scale = predictor.scale if kind == "value" else None
+    return Answer(output, y, row, kind=kind, names=names, pairs=pairs, scale=scale)

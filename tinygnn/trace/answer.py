@@ -96,6 +96,19 @@ class Answer:
         self.pairs = None if pairs is None else np.asarray(pairs)
         self.loss = KINDS[kind].loss(output[[row]], self._target(row)[0][None])
 
+    def __str__(self) -> str:
+        """The prediction in a few words, and the truth."""
+        (y, is_known), p = self._target(self.row), self._numbers(self.row)[0]
+        best = int(p.argmax())
+        if self.kind == "value":
+            mean, std = map(np.asarray, self.scale or (0, 1))
+            said, truth = (f"{(mean + std * x)[0]:.4g}" for x in (p, y))
+            said = f"{self.names[0]} = {said}"
+        else:
+            said = f"{'class ' * (self.kind == 'class')}{self.names[best]} at {p[best]:.0%}"
+            truth = self.names[y.argmax()] if self.kind == "class" else ("no", "yes")[int(y[best])]
+        return f"{said} (truly {truth})" if is_known else f"{said} (the truth is unknown)"
+
     def _target(self, row: int) -> tuple[np.ndarray, bool]:
         """y as a row like the output's, and whether it is known. If not, something stands in."""
         z, y = self.output.data[row], self.y[row]

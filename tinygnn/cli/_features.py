@@ -1,0 +1,56 @@
+"""What `explain` calls a model's input columns, and what it says was done to them."""
+
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from tinygnn.experiment import Problem
+from tinygnn.experiment.preparation import Preparation
+
+# From the data set's own README; its files have only the numbers.
+ATOMS = {"mutag": ["C", "N", "O", "F", "I", "Cl", "Br"]}
+
+
+def column_names(problem: Problem) -> list[str] | None:
+    """Those of x, if it has any."""
+    names = ATOMS.get(problem.name)
+    if problem.schema is not None:
+        names = [
+            f"{column.name}={value}" if column.classes else column.name
+            for column in problem.schema.features
+            for value in column.classes or [""]
+        ]
+    return names if names and len(names) == problem.graph.num_features else None
+
+
+def node_types(problem: Problem) -> tuple[np.ndarray, list[str]] | None:
+    """Each node's type and the types' names, if x is a one-hot row of few types, such as atoms."""
+    if not 1 < problem.graph.num_features < min(problem.graph.num_nodes, 100):
+        return None
+    x: Any = csr_array(problem.graph.x.reshape(problem.graph.num_nodes, -1))
+    if (np.diff(x.indptr) != 1).any() or (x.data != 1).any():
+        return None
+    return x.indices, column_names(problem) or [f"type {k}" for k in range(x.shape[1])]
+
+
+def describe(problem: Problem, preparation: Preparation, width: int) -> tuple[Any, str]:
+    """The names of the `width` prepared columns, with a star on those rescaled; and a note."""
+    names, notes = column_names(problem), []
+    dropped = {j for columns in preparation.leaks.values() for j in columns}
+    kept = [j for j in range(preparation.width) if j not in dropped]
+    headings = [names[j] if names else str(i) for i, j in enumerate(kept)]
+    scaling = preparation.x_scaling or {"mean": [], "std": []}
+    for i, (mean, std) in enumerate(zip(scaling["mean"], scaling["std"])):
+        if (mean, std) != (0, 1):
+            notes.append(f"{headings[i]}* = (value {'-+'[mean < 0]} {abs(mean):.4g}) / {std:.4g}")
+            headings[i] += "*"
+    notes[3:] = ["and so on for each column with a star"] * (len(notes) > 3)
+    if preparation.settings.normalize_features:
+        notes.append("each row is divided by its sum")
+    note = f"The features are rescaled: {', '.join(notes)}." * bool(notes)
+    if preparation.featurizer is not None:
+        spec, are_scaled = preparation.featurizer["spec"], any(preparation.featurizer["std"])
+        note += f" Columns from {len(kept)} on are computed from the graph: {spec}"
+        note += ", rescaled unless one-hot." if are_scaled else "."
+    return headings + list(map(str, range(len(kept), width))), note.strip()
