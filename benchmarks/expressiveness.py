@@ -1,9 +1,11 @@
 """What each test and model leaves together, and what that means for accuracy.
 
-python benchmarks/expressiveness.py [pairs] [verdicts] [brec] [csl] [kernel]
+python benchmarks/expressiveness.py [pairs] [verdicts] [brec] [hierarchy] [csl] [kernel]
 """
 
+import resource
 import sys
+import time
 from collections import Counter
 from itertools import combinations
 
@@ -76,6 +78,21 @@ def brec():
     print(table(["Method", "Features", *kinds], rows))
 
 
+def hierarchy():
+    """BREC's pairs that each test separates, by group, with its CPU time on one thread."""
+    graphs = datasets.load("brec").graphs
+    tg.set_num_threads(1)
+    rows = []
+    for test in wl.TESTS:
+        start = time.process_time()
+        apart = [wl.distinguishes(g, h, test) for g, h in zip(graphs[::2], graphs[1::2])]
+        seconds, peak = time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF)
+        by_group = map(sum, np.split(apart, [60, 200, 300]))
+        rows.append([test, *by_group, sum(apart), f"{seconds:.1f}", peak.ru_maxrss // 1024])
+    groups = "Basic", "Regular", "Extension", "CFI"
+    print(table(["Test", *groups, "All", "CPU seconds", "Peak MB so far"], rows))
+
+
 def csl():
     """As `tinygnn train csl --model gin [--features cycles:8]`."""
     for settings in {}, {"features": "cycles:8"}:
@@ -104,7 +121,7 @@ def kernel():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (pairs, verdicts, brec, csl, kernel)}
+    parts = {part.__name__: part for part in (pairs, verdicts, brec, hierarchy, csl, kernel)}
     for name in sys.argv[1:] or parts:
         parts[name]()
         print()

@@ -99,7 +99,7 @@ def test_no_feature_separates_a_graph_from_its_relabelling(spec):
     graph = gallery.graph("fused-hexagons")
     other = relabelled(graph, np.random.default_rng(0))[0]
     found = theory.compare_models(graph, other, ["gcn", "gin", *wl.TESTS], features=spec)
-    allowed = {"cannot", "undecided"} if spec in theory.judges.BY_ORDER else {"cannot"}
+    allowed = {"cannot", "undecided"} if spec in theory.evidence.BY_ORDER else {"cannot"}
     assert {each.verdict for each in found} <= allowed
 
 

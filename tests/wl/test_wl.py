@@ -13,7 +13,7 @@ from strategies import graphs, relabelled, seeds, simple_graphs
 import tinygnn as tg
 from tinygnn import wl
 from tinygnn.theory import gallery
-from tinygnn.wl import inputs, pairs, palette, stable, subtrees
+from tinygnn.wl import inputs, palette, stable, subtrees, tuples
 
 
 def numbered(items):
@@ -102,7 +102,7 @@ def test_collisions_are_caught(monkeypatch):
     assert wl.refine(lecture, 3, exact=True).tolist() == by_hand(lecture, 3)
 
     calls = iter(range(10**6))
-    monkeypatch.setattr(pairs, "words", lambda c, rng: true_words(c, rng) * (next(calls) > 5))
+    monkeypatch.setattr(tuples, "words", lambda c, rng: true_words(c, rng) * (next(calls) > 5))
     assert wl.distinguishes(*gallery.pair("hexagon-triangles").graphs, "2-fwl")
 
 

@@ -12,6 +12,7 @@ from scipy.sparse import csr_array, hstack, issparse
 
 from tinygnn.features import basic
 from tinygnn.features.adjacency import graph_size
+from tinygnn.features.counting import clique_counts, homomorphism_counts, subgraph_counts
 from tinygnn.features.cycles import cycle_counts
 from tinygnn.features.distances import closeness
 from tinygnn.features.paths import betweenness
@@ -27,14 +28,14 @@ MAX_DEGREE = 256  # the most that "onehot-degree" chooses by itself
 
 class Feature(NamedTuple):
     function: Callable[..., Any]
-    size: Callable[[Graph], int] | None = None  # the number after the colon, if it is left out
+    # What follows the colon, if it is left out: a number or, with `takes_pattern`, a pattern.
+    size: Callable[[Graph], int | str] | None = None
     # Evens out a heavy tail, before the values are standardised. None: they are fine as they are.
     squash: Callable[[np.ndarray, Graph], np.ndarray] | None = None
-    uses_edges: bool = (
-        True  # then on the whole graph it tells of held-out edges: see `splits.audit`
-    )
+    uses_edges: bool = True  # then it can leak held-out edges: see `splits.audit`
     costly: bool = False  # whether it takes about nodes x edges steps
     title: str = ""  # its name in a message, if that is another
+    takes_pattern: bool = False
 
 
 def _log(values: np.ndarray, graph: Graph) -> np.ndarray:
@@ -82,6 +83,11 @@ FEATURES = {
     "closeness": Feature(closeness, squash=_same, costly=True),
     "betweenness": Feature(betweenness, squash=_log_share, costly=True),
     "cycles": Feature(cycle_counts, lambda graph: 6, _log),
+    "cliques": Feature(clique_counts, lambda graph: 4, _log),
+    "subgraphs": Feature(subgraph_counts, lambda graph: "triangle", _log, takes_pattern=True),
+    "homomorphisms": Feature(
+        homomorphism_counts, lambda graph: "triangle", _log, takes_pattern=True
+    ),
     "walks": Feature(closed_walks, lambda graph: 6, _log),
     "random-walk": Feature(random_walk_encoding, lambda graph: 8, _same),
     "laplacian": Feature(laplacian_encoding, lambda graph: 8, _log_unit),
@@ -148,14 +154,14 @@ class Featurizer:
         return graph.replace(x=_side_by_side(parts, np.float64 if double else np.float32))
 
 
-def _parse(spec: str, graph: Graph) -> list[tuple[str, tuple[int, ...]]]:
+def _parse(spec: str, graph: Graph) -> list[tuple[str, tuple[int | str, ...]]]:
     """Each feature's name, and the arguments that its function takes after the graph."""
     if not isinstance(graph, Graph) or not isinstance(spec, str):
         raise TypeError(
             'expected one tinygnn Graph and a spec such as "degree,pagerank": tg.batch joins '
             "several graphs, and Graph.from_networkx converts one"
         )
-    items: list[tuple[str, tuple[int, ...]]] = []
+    items: list[tuple[str, tuple[int | str, ...]]] = []
     for item in spec.split(","):
         name, colon, number = (word.strip() for word in item.partition(":"))
         if name not in FEATURES:
@@ -163,13 +169,16 @@ def _parse(spec: str, graph: Graph) -> list[tuple[str, tuple[int, ...]]]:
         size = FEATURES[name].size
         if colon and size is None:
             raise ValueError(f"the feature {name} takes no number, but got {item.strip()!r}")
+        if size and FEATURES[name].takes_pattern:
+            items.append((name, (number if colon else size(graph),)))
+            continue
         if colon and not number.isdecimal():
             raise ValueError(f"{item.strip()!r} needs a whole number after the colon: {name}:6")
         items.append((name, () if size is None else (int(number or size(graph)),)))
     return items
 
 
-def _columns(graph: Graph, name: str, sizes: tuple[int, ...]) -> Any:
+def _columns(graph: Graph, name: str, sizes: tuple[int | str, ...]) -> Any:
     """Kept with the graph, so that repeated runs and folds compute a feature once."""
     values = graph.cached(("feature", name, sizes), lambda: FEATURES[name].function(graph, *sizes))
     return values[:, None] if values.ndim == 1 else values

@@ -1,13 +1,13 @@
 """What a GNN can and cannot tell apart.
 
-Read `aggregators` and `models` for the proofs, then `verdicts` and its `judges`. `weighted` is the
-proof for GCN, and `numerical` tells a real difference from rounding. `gin`, `trees`, `search` and
-`smoothing` each stand alone.
+Read `aggregators` and `models` for the proofs, then `verdicts` and their `evidence`. `weighted` is
+the proof for GCN, and `numerical` tells a real difference from rounding. `counting`, `gin`,
+`trees`, `search`, `smoothing` and `squashing` each stand alone.
 """
 
 from tinygnn.theory import gallery
+from tinygnn.theory.evidence import Verdict
 from tinygnn.theory.gin import Rounds, gin_like_wl, wl_and_gin
-from tinygnn.theory.judges import Verdict
 from tinygnn.theory.models import MODELS, colourings, random_network
 from tinygnn.theory.search import model_classes, smallest_graphs, smallest_multisets
 from tinygnn.theory.smoothing import (

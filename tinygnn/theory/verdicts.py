@@ -9,8 +9,8 @@ import numpy as np
 from tinygnn.graph import Graph
 from tinygnn.graph.batching import check_graphs
 from tinygnn.theory.aggregators import KEEPS
+from tinygnn.theory.evidence import Verdict, judge
 from tinygnn.theory.inputs import named, prepared, without_rounding
-from tinygnn.theory.judges import Verdict, judge
 from tinygnn.theory.models import MODELS
 from tinygnn.theory.numerical import Trial
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
+from tinygnn.autograd import Tensor
 from tinygnn.graph import Graph, batch
 from tinygnn.graph.batching import check_graphs
 from tinygnn.sparse import Edges
@@ -17,23 +18,38 @@ ENTRIES = 2**23  # of a dense matrix, read at a time
 
 
 def side_by_side(graphs: Graphs) -> Graph:
-    """One batch, even if the labels do not match. Missing features count as a column of ones."""
+    """One batch, even if the labels do not match.
+
+    Missing node features count as a column of ones, and missing edge features as rows of zeros.
+    """
     if isinstance(graphs, Graph):
         return graphs
     graphs = list(graphs)
     check_graphs(graphs)
     kinds = {(g.x is None, g.edge_attr is None, getattr(g.y, "shape", None)) for g in graphs}
-    if len(kinds) > 1:
-        graphs = [
-            g.replace(y=None, edge_attr=None, x=np.ones((g.num_nodes, 1)) if g.x is None else g.x)
-            for g in graphs
-        ]
-    return batch(graphs)
+    if len(kinds) == 1:
+        return batch(graphs)
+    given = next((g.edge_attr for g in graphs if g.edge_attr is not None), None)
+
+    def filled(g: Graph) -> Graph:
+        if g.edge_attr is None and given is not None:
+            g = g.replace(edge_attr=np.zeros((g.num_edges, *given.shape[1:]), given.dtype))
+        return g.replace(y=None, x=np.ones((g.num_nodes, 1)) if g.x is None else g.x)
+
+    return batch(map(filled, graphs))
 
 
 def first_colours(graph: Graph) -> np.ndarray:
     """Round 0: a colour for each distinct row of x, or one for all nodes."""
     return np.zeros(graph.num_nodes, np.int64) if graph.x is None else row_colours(graph.x)
+
+
+def edge_colours(graph: Graph) -> np.ndarray:
+    """(E,) a colour for each distinct row of `edge_attr`, or one for all edges."""
+    rows = graph.edge_attr
+    if rows is None:
+        return np.zeros(graph.num_edges, np.int64)
+    return row_colours(rows.data if isinstance(rows, Tensor) else rows)
 
 
 def row_colours(x: Any) -> np.ndarray:

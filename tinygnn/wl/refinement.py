@@ -11,8 +11,8 @@ from itertools import count
 import numpy as np
 
 from tinygnn.graph import Graph
-from tinygnn.wl.inputs import Graphs, first_colours, side_by_side
-from tinygnn.wl.palette import recolour
+from tinygnn.wl.inputs import Graphs, edge_colours, first_colours, side_by_side
+from tinygnn.wl.palette import number, recolour
 
 Step = Callable[[np.ndarray], np.ndarray]  # from one round's colours to the next round's
 
@@ -59,15 +59,27 @@ def colourings(
     return until_stable(one_round(graph, direction, exact), first_colours(graph), rounds)
 
 
-def one_round(graph: Graph, direction: str, exact: bool = True) -> Step:
-    """Each node hears its senders, and then its receivers unless they are the same nodes."""
+def one_round(
+    graph: Graph, direction: str, exact: bool = True, edge_features: bool = False
+) -> Step:
+    """Each node aggregates its senders, and then its receivers unless they are the same nodes.
+
+    With `edge_features`, a message is the pair (the neighbour's colour, the edge's colour).
+    """
     if direction not in ("both", "in"):
         raise ValueError(f"direction must be 'both' or 'in', not {direction!r}")
-    both_ways = direction == "both" and not graph.is_undirected()
+    kinds = edge_colours(graph) if edge_features and graph.edge_attr is not None else None
+    both_ways = direction == "both" and (kinds is not None or not graph.is_undirected())
 
     def step(colours: np.ndarray) -> np.ndarray:
-        new = recolour(colours, graph.edges, colours, exact=exact)
-        return recolour(new, graph.edges.reversed, colours, exact=exact) if both_ways else new
+        new = colours
+        for edges in [graph.edges, graph.edges.reversed] if both_ways else [graph.edges]:
+            if kinds is None:
+                new = recolour(new, edges, colours, exact=exact)
+            else:
+                messages = number(colours[edges.senders], kinds)
+                new = recolour(new, edges.incoming, messages, exact=exact)
+        return new
 
     return step
 
@@ -82,6 +94,12 @@ def until_stable(step: Step, colours: np.ndarray, rounds: int | None) -> Iterato
         if np.array_equal(colours, before):
             return
         yield colours
+
+
+def after_each_round(step: Step, colours: np.ndarray, rounds: int | None) -> Iterator[np.ndarray]:
+    """The same from round 1 on, which is given even if it changes nothing."""
+    if rounds != 0:
+        yield from until_stable(step, step(colours), rounds and rounds - 1)
 
 
 def _check_size(graph: Graph, rounds: int) -> None:

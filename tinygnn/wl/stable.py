@@ -1,6 +1,6 @@
 """The final colours, without all the rounds on the way.
 
-News travels one edge in a round, so a path of N nodes takes N / 2 rounds: each node waits to hear
+Information travels one edge in a round, so a path of N nodes takes N / 2 rounds to tell each node
 how far away the end is. One shortest-path search tells them all at once. That is no more than WL
 would find out, because nodes of one final colour are equally far from any colour class.
 """
@@ -30,9 +30,11 @@ def stable_colours(graph: Graphs, *, direction: str = "both") -> np.ndarray:
     return last
 
 
-def towards_stable(graph: Graph, direction: str) -> Iterator[np.ndarray]:
+def towards_stable(
+    graph: Graph, direction: str, edge_features: bool = False
+) -> Iterator[np.ndarray]:
     """Ever finer colourings that end in the stable one."""
-    step, rounds = one_round(graph, direction), count(1)
+    step, rounds = one_round(graph, direction, edge_features=edge_features), count(1)
 
     def long_step(old: np.ndarray) -> np.ndarray:
         new = step(old)
@@ -44,7 +46,7 @@ def towards_stable(graph: Graph, direction: str) -> Iterator[np.ndarray]:
 
 
 def _split_off(old: np.ndarray, new: np.ndarray) -> np.ndarray:
-    """The nodes with news: those outside the largest part of their old class.
+    """The nodes whose colour changed: those outside the largest part of their old class.
 
     >>> _split_off(np.array([0, 0, 0, 1]), np.array([0, 1, 1, 2]))
     array([0])
