@@ -112,4 +112,4 @@ for extra, expected in ("walks:12", "cannot"), ("cycles:7", "cannot"), ("cycles:
 # 2. One-hot ids make all nodes different. Why is `features="id"` still not called "separates"?
 # 3. Draw `theory.smallest_graphs("gin", "gin+cycles:3", connected=True)`.
 #
-# **Read next:** `tinygnn/wl/pairs.py`, then `tinygnn/theory/numerical.py`.
+# **Read next:** `tinygnn/wl/tuples.py`, then `tinygnn/theory/numerical.py`.

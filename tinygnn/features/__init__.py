@@ -1,6 +1,7 @@
 """Node features from structure alone. On a batch, each graph gets what it would get by itself."""
 
 from tinygnn.features.basic import constant, degree, one_hot_degree, one_hot_id
+from tinygnn.features.counting import clique_counts, homomorphism_counts, subgraph_counts
 from tinygnn.features.cycles import cycle_counts
 from tinygnn.features.distances import closeness
 from tinygnn.features.paths import betweenness
@@ -15,6 +16,7 @@ __all__ = [
     "FEATURES",
     "Featurizer",
     "betweenness",
+    "clique_counts",
     "closed_walks",
     "closeness",
     "clustering",
@@ -23,10 +25,12 @@ __all__ = [
     "cycle_counts",
     "degree",
     "eigenvector_centrality",
+    "homomorphism_counts",
     "laplacian_encoding",
     "one_hot_degree",
     "one_hot_id",
     "pagerank",
     "random_walk_encoding",
+    "subgraph_counts",
     "triangles",
 ]
