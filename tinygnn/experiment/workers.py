@@ -9,6 +9,8 @@ from contextlib import suppress
 from queue import SimpleQueue
 from typing import Any
 
+from tqdm import tqdm
+
 from tinygnn.experiment.executors import Job, Runs
 from tinygnn.experiment.runs import Run
 from tinygnn.sparse import get_num_threads, set_num_threads
@@ -133,6 +135,7 @@ def _serve(connection: Any, shared: Any, stop: Any, count: int, threads: int) ->
         if hasattr(signal, name):
             signal.signal(getattr(signal, name), signal.SIG_IGN)
     set_num_threads(threads)
+    tqdm.set_lock(threading.RLock())  # its usual lock is a semaphore, which `close` would leak
     parent: Any = multiprocessing.parent_process()
 
     def poll() -> None:

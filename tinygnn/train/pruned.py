@@ -5,11 +5,12 @@ that is a small part of the graph: the training loss of two layers on PubMed nee
 177,000. The loss and its gradients are those of the whole graph.
 """
 
+import math
 from collections.abc import Iterable
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.sparse import issparse
 
 from tinygnn.autograd import Tensor
 from tinygnn.graph import Graph, frozen
@@ -19,6 +20,8 @@ from tinygnn.sampling import NeighbourSampler
 from tinygnn.train.tasks import NodeTask, Task
 
 WORTHWHILE = 0.8  # of the whole graph's work; nearer to 1, the blocks' own costs eat the gain
+DENSE_GAIN = 16  # a dense product does about this many multiplications in the time of a sparse one
+MAX_DENSE = 2**25  # entries up to which sparse features are made dense for that reason
 
 
 class Plan(NamedTuple):
@@ -43,11 +46,8 @@ class PrunedTask(Task):
 
     def __init__(self, whole: NodeTask) -> None:
         self.whole, self.graph, self.objective = whole, whole.graph, whole.objective
-        self.plans: dict[bytes, Plan] = {}
-
-    @cached_property
-    def x(self) -> Any:
-        return _constant(self.graph.x)
+        self.plans: dict[tuple[bytes, bool], Plan] = {}
+        self.whole_x: Any = None  # for all the plans that take the whole graph
 
     def batches(self, stage: str) -> Iterable[np.ndarray]:
         return self.whole.batches(stage)
@@ -55,8 +55,10 @@ class PrunedTask(Task):
     def forward(self, model: Any, batch: np.ndarray) -> tuple[Tensor, np.ndarray]:
         if self.whole.graph is not self.graph:  # `on_epoch` has put another in its place
             return self.whole.forward(model, batch)
-        if (key := batch.tobytes()) not in self.plans:
-            self.plans[key] = self._plan(batch, len(model.layers))
+        key = batch.tobytes(), model.training and model.input_dropout > 0
+        if key not in self.plans:
+            x, hops = self._plan(batch, len(model.layers))
+            self.plans[key] = Plan(x if key[1] else self._constant(x), hops)
         x, hops = self.plans[key]
         if not hops:
             return self.whole.select(model(x, self.graph), batch)
@@ -65,15 +67,19 @@ class PrunedTask(Task):
     def _plan(self, nodes: np.ndarray, depth: int) -> Plan:
         graph = self.graph
         if len(np.unique(nodes)) < len(nodes):
-            return Plan(self.x, [])
+            return Plan(graph.x, [])
         sample = NeighbourSampler(graph, [-1] * depth).sample(nodes)
         work = sum(n + e for n, e in sample.hops[1:])
         if work > WORTHWHILE * depth * (graph.num_nodes + graph.num_edges):
-            return Plan(self.x, [])
-        return Plan(_constant(rows(graph.x, sample.nodes)), sample.layers())
+            return Plan(graph.x, [])
+        return Plan(rows(graph.x, sample.nodes), sample.layers())
 
-
-def _constant(x: Any) -> Any:
-    """Dense features as a read-only copy, whose sum over neighbours the first layer then keeps."""
-    is_dense = isinstance(x, np.ndarray) and x.dtype.kind == "f"
-    return frozen(x.copy()) if is_dense else x
+    def _constant(self, x: Any) -> Any:
+        """Features that no dropout changes, read-only, so that the first layer keeps their sum."""
+        if x is self.graph.x and self.whole_x is not None:
+            return self.whole_x
+        if issparse(x) and math.prod(x.shape) > min(DENSE_GAIN * x.nnz, MAX_DENSE):
+            return x
+        fixed = frozen(x.toarray() if issparse(x) else x.copy()) if x.dtype.kind == "f" else x
+        self.whole_x = fixed if x is self.graph.x else self.whole_x
+        return fixed
