@@ -127,3 +127,12 @@ def scaffold(molecule: Any) -> str:
 
     core = MurckoScaffold.GetScaffoldForMol(molecule)
     return Chem.MolToSmiles(core, isomericSmiles=False)
+
+
+def depiction(smiles: str) -> np.ndarray:
+    """(N, 2) where a chemist would draw each atom, with bonds of length 1."""
+    molecule = parse(smiles)
+    from rdkit.Chem import rdDepictor
+
+    rdDepictor.Compute2DCoords(molecule)
+    return molecule.GetConformer().GetPositions()[:, :2] / 1.5

@@ -1,4 +1,7 @@
-"""GIN with edge features (Hu et al. 2020), and an example of a layer on `MessagePassing`."""
+"""GIN with edge features (Hu et al. 2020), https://arxiv.org/abs/1905.12265.
+
+It is also an example of a layer on `MessagePassing`.
+"""
 
 from collections.abc import Callable
 
@@ -16,7 +19,8 @@ class GINEConv(MessagePassing):
     """h'[v] = nn((1 + eps) h[v] + sum over u in N(v) of relu(h[u] + edge_attr[u, v]))
 
     With `edge_dim`, a Linear layer first takes the edge features to the width of h. That width is
-    read from the first Linear layer in `nn`.
+    read from the first Linear layer in `nn`. eps is learnt if `train_eps`, and `rng`
+    seeds the weights.
 
     >>> GINEConv(lambda h: h)([[1], [2], [3]], Graph([[0, 1], [2, 2]], edge_attr=[[10], [-5]])).T
     Tensor([[ 1.,  2., 14.]])
@@ -47,7 +51,10 @@ class GINEConv(MessagePassing):
             raise ValueError(
                 f"edge_attr {edges.shape} is not as wide as x {sent.shape}: set edge_dim"
             )
-        return F.relu(sent + edges.reshape(sent.shape))
+        return F.relu(sent + (edges if edges.shape == sent.shape else edges.reshape(sent.shape)))
 
     def update(self, aggregated: Tensor, x: Tensor) -> Tensor:
-        return self.nn(aggregated if x is None else x * (1 + self.eps) + aggregated)
+        if x is None:
+            return self.nn(aggregated)
+        is_zero = not (self.eps.requires_grad or self.eps.data.any())  # saves a pass over x
+        return self.nn((x if is_zero else x * (1 + self.eps)) + aggregated)

@@ -1,12 +1,12 @@
-"""A molecule drawn with its elements and bonds. It needs no RDKit."""
+"""A molecule drawn with its elements and bonds."""
 
 from typing import Any
 
 import numpy as np
 from matplotlib.collections import LineCollection
 
-from tinygnn.graph import Graph
-from tinygnn.io.smiles import BOND_COLUMNS
+from tinygnn.graph import Graph, batch, unbatch
+from tinygnn.io import smiles
 from tinygnn.viz import style
 from tinygnn.viz.positions import layout
 
@@ -22,21 +22,25 @@ STROKES = {
 }
 
 
-def draw_molecule(graph: Graph, *, title: str = "", ax: Any = None) -> Any:
-    """One molecule of `io.from_smiles`, or any graph whose `node_ids` are elements: "C" or "C1".
+def draw_molecule(molecule: str | Graph, *, title: str = "", ax: Any = None) -> Any:
+    """SMILES, which RDKit lays out; or any graph whose `node_ids` are elements, as "C" or "C1".
 
     An aromatic bond has a dotted second line. The drawing shows no charges and no stereochemistry.
     """
+    graph = smiles.from_smiles(molecule) if isinstance(molecule, str) else molecule
     if graph.node_ids is None:
         raise ValueError("to draw a molecule, the graph needs its elements as node_ids")
     elements = [str(name).rstrip("0123456789") for name in graph.node_ids]
-    xy, ax = layout(graph), style.axes(ax)
-    has_types = graph.edge_attr is not None and graph.edge_attr.shape[1:] == (len(BOND_COLUMNS),)
+    xy = smiles.depiction(molecule) if isinstance(molecule, str) else layout(graph)
+    ax = style.axes(ax)
+    has_types = graph.edge_attr is not None and graph.edge_attr.shape[1:] == (
+        len(smiles.BOND_COLUMNS),
+    )
     lines, dashes = [], []
     for e in np.flatnonzero(graph.senders < graph.receivers):
         ends = xy[graph.edge_index[:, e]]
         side = 0.07 * (ends[1] - ends[0]) @ [[0, 1], [-1, 0]]
-        kind = BOND_COLUMNS[graph.edge_attr[e].argmax()] if has_types else ""
+        kind = smiles.BOND_COLUMNS[graph.edge_attr[e].argmax()] if has_types else ""
         for offset, dash in STROKES.get(kind, [(0, "-")]):
             lines.append(ends + offset * side)
             dashes.append(dash)
@@ -54,4 +58,25 @@ def draw_molecule(graph: Graph, *, title: str = "", ax: Any = None) -> Any:
     ax.set_aspect("equal", adjustable="datalim")
     ax.set_title(title, fontsize=9, parse_math=False)
     ax.set_axis_off()
+    return ax
+
+
+def draw_answers(run: Any, problem: Any, ax: Any = None) -> Any:
+    """Six molecules from across the test set of a `run`, with their first label and its answer."""
+    test, graphs, label = run.split.test, unbatch(problem.graph.replace(y=None)), problem.label
+    shown = test[np.unique(np.linspace(0, len(test) - 1, 6).astype(int))]
+    answers = run.predictor.predict(batch(graphs[i] for i in shown))
+    name = list(answers)[problem.kind == "multi-label"]
+    ax = style.axes(ax, (6, 4.5))
+    panels = style.panels(ax, 2, 3)
+    for panel in panels:
+        panel.set_axis_off()
+    for panel, i, answer in zip(panels, shown, answers[name]):
+        y = problem.y[i].flat[0]
+        if problem.kind == "class":
+            title = f"true {label.classes[y]:.16}\npredicted {answer:.16}"
+        else:
+            title = f"true {np.expm1(y) if label.kind == 'log' else y:.3g}\npredicted {answer:.3g}"
+        title = title.replace("true nan\n", "true: missing\n")
+        draw_molecule(problem.names[i], title=title, ax=panel)
     return ax

@@ -31,9 +31,10 @@ ENOUGH_TO_RANK = 20  # molecules of the rarer class, so that each part of a spli
 _DEFAULTS: dict[str, Any] = {
     "hidden": 64,
     "layers": 4,
+    "norm": None,  # under a sum readout, the noise of batch statistics adds up over the atoms
     "skip": "sum",
     "dropout": 0.0,
-    "lr": 0.002,
+    "lr": 0.005,
     "halve_lr_every": None,
     "cosine": True,
     "batch_size": 64,
