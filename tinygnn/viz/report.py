@@ -10,8 +10,10 @@ from matplotlib.figure import Figure
 
 from tinygnn.autograd import Tensor
 from tinygnn.experiment import TASKS, Problem, Run
+from tinygnn.experiment.tasks.molecules import MoleculeProblem
 from tinygnn.nn import functional as F
 from tinygnn.viz import results, style
+from tinygnn.viz.molecules import draw_answers
 
 
 def save_figures(run: Run, problem: Problem, folder: Path | str) -> list[Path]:
@@ -43,9 +45,12 @@ def _figures(run: Run, problem: Problem) -> dict[str, Callable[..., Any]]:
         is_own = target[:, None] == np.arange(output.shape[1])
         chances = F.softmax(Tensor(output), dim=1).data
         figures["roc"] = partial(results.draw_roc, is_own.ravel(), chances.ravel(), "all classes")
-    elif len(np.unique(target)) == 2:
-        score = output[:, 1] - output[:, 0] if kind == "class" else output
-        figures["roc"] = partial(results.draw_roc, target.ravel(), score.ravel())
+    elif len(np.unique(target[known := ~np.isnan(target)])) == 2:
+        score = output[:, 1] - output[:, 0] if kind == "class" else output.reshape(target.shape)
+        pooled = "all labels pooled" if kind == "multi-label" else ""
+        figures["roc"] = partial(results.draw_roc, target[known], score[known], pooled)
+    if isinstance(problem, MoleculeProblem):
+        figures["molecules"] = partial(draw_answers, run, problem)
 
     y = problem.y if problem.y is not None and problem.y.ndim == 1 else None
     task = TASKS[problem.task]
@@ -57,5 +62,5 @@ def _figures(run: Run, problem: Problem) -> dict[str, Callable[..., Any]]:
 
 def _fit(target: np.ndarray, predicted: np.ndarray, ax: Any) -> None:
     style.axes(ax).scatter(target.ravel(), predicted.ravel(), 10, style.colour(0), alpha=0.5, lw=0)
-    ax.axline((target.mean(),) * 2, slope=1, color=style.FAINT, linestyle="--")
+    ax.axline((np.nanmean(target),) * 2, slope=1, color=style.FAINT, linestyle="--")
     ax.set(xlabel="true", ylabel="predicted")
