@@ -251,7 +251,7 @@ def test_rounds_within_one_module():
         out = Twice()(np.array([[1.0], [2.0], [4.0]]), PATH)
     assert [[part.reduce for part in layer.beside] for layer in t] == [["max"], []]
     assert t[0].aggregate.tolist() == [[2], [5], [2]] and t[1].output is out.data
-    assert "Before it: max." in str(Account(t[0], 0))
+    assert "Beside it: max." in str(Account(t[0], 0))
     assert "h'[v] = a[v] + 1" in str(Account(t[1], 0))
 
 

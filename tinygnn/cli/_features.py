@@ -7,7 +7,10 @@ from scipy.sparse import csr_array
 
 from tinygnn.experiment import Problem
 from tinygnn.experiment.preparation import Preparation
+from tinygnn.experiment.tasks.molecules import MoleculeProblem
+from tinygnn.io.smiles import ATOM_COLUMNS
 
+MAX_TYPES = 100
 # From the data set's own README; its files have only the numbers.
 ATOMS = {"mutag": ["C", "N", "O", "F", "I", "Cl", "Br"]}
 
@@ -16,7 +19,7 @@ def column_names(problem: Problem) -> list[str] | None:
     """Those of x, if it has any."""
     names = ATOMS.get(problem.name)
     if problem.schema is not None:
-        names = [
+        names = ATOM_COLUMNS * isinstance(problem, MoleculeProblem) + [
             f"{column.name}={value}" if column.classes else column.name
             for column in problem.schema.features
             for value in column.classes or [""]
@@ -25,13 +28,17 @@ def column_names(problem: Problem) -> list[str] | None:
 
 
 def node_types(problem: Problem) -> tuple[np.ndarray, list[str]] | None:
-    """Each node's type and the types' names, if x is a one-hot row of few types, such as atoms."""
-    if not 1 < problem.graph.num_features < min(problem.graph.num_nodes, 100):
+    """Each node's type and the types' names, if x begins with a one-hot row, as of its element."""
+    names = column_names(problem) or [f"type {k}" for k in range(problem.graph.num_features)]
+    if names and "=" in names[0]:  # the values of the first column
+        prefix = names[0].partition("=")[0] + "="
+        names = [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
+    if not 1 < len(names) < min(problem.graph.num_nodes, MAX_TYPES):
         return None
-    x: Any = csr_array(problem.graph.x.reshape(problem.graph.num_nodes, -1))
-    if (np.diff(x.indptr) != 1).any() or (x.data != 1).any():
+    x = csr_array(problem.graph.x.reshape(problem.graph.num_nodes, -1)[:, : len(names)])
+    if (np.diff(x.indptr) > 1).any() or (x.data != 1).any():
         return None
-    return x.indices, column_names(problem) or [f"type {k}" for k in range(x.shape[1])]
+    return (x @ np.arange(1, len(names) + 1)).astype(int) - 1, names  # -1 for none
 
 
 def describe(problem: Problem, preparation: Preparation, width: int) -> tuple[Any, str]:
@@ -43,7 +50,8 @@ def describe(problem: Problem, preparation: Preparation, width: int) -> tuple[An
     scaling = preparation.x_scaling or {"mean": [], "std": []}
     for i, (mean, std) in enumerate(zip(scaling["mean"], scaling["std"])):
         if (mean, std) != (0, 1):
-            notes.append(f"{headings[i]}* = (value {'-+'[mean < 0]} {abs(mean):.4g}) / {std:.4g}")
+            sign, centre, spread = "-+"[mean < 0], float(f"{abs(mean):.4g}"), float(f"{std:.4g}")
+            notes.append(f"{headings[i]}* = (value {sign} {centre:g}) / {spread:g}")
             headings[i] += "*"
     notes[3:] = ["and so on for each column with a star"] * (len(notes) > 3)
     if preparation.settings.normalize_features:

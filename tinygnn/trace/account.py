@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
+from tinygnn.nn import GPSConv
 from tinygnn.sparse import row_size
 from tinygnn.trace.formula import MAX_OPS, POWER, SIGNS, SILENT, SUM, Formulas
 from tinygnn.trace.layer import Layer, Value
+from tinygnn.trace.rounds import relation_weights
 from tinygnn.trace.table import Line, Row, StepTable, cut
 
 VANISHING = 1e-6  # a gradient below this is worth a remark
@@ -49,10 +51,14 @@ class Account:
         gradients = layer.gradients_on(self.edges)
         self.gradients = None if gradients is None else self._of_head(gradients)
 
-        self.measure = "the size of its message" if layer.attention is None else "its attention"
+        self.measure = "the size of the message" if layer.attention is None else "the attention"
         self.sizes = _lengths(self.messages) if layer.attention is None else self.weights
         largest = np.argsort(-self.sizes, kind="stable").tolist()
-        self.listed = sorted([i for i in largest if among is None or self.senders[i] in among][:edges])
+        self.listed = sorted(
+            [i for i in largest if among is None or self.senders[i] in among][:edges]
+        )
+        if layer.edge_names is not None:  # relation by relation
+            self.listed.sort(key=layer.edge_names[self.edges].__getitem__)
         self.others = np.setdiff1d(largest, self.listed).astype(int)
 
         self.notes = self._notes()
@@ -75,10 +81,17 @@ class Account:
         if self.heads > 1:
             notes.append(f"Of {self.heads} heads, this is head {self.head}.")
         if others := ", ".join(other.reduce for other in layer.beside):
-            notes.append(f"Only the round's last aggregation is listed. Before it: {others}.")
+            notes.append(f"Only one of the round's aggregations is listed. Beside it: {others}.")
+        if isinstance(layer.module, GPSConv):
+            notes.append(
+                "Only the local messages are listed: the update also attends to all nodes."
+            )
         if (before := layer.values.get("before", h)) is not h:  # such as a ReLU between the layers
             origin = self.formula.starting_from(before, "h'[{}]", h, "v")
             notes.append(f"The input is h[v] = {origin}, where h' left the layer before.")
+        elif h.op and h.after < 0:  # such as an encoder of the features
+            origin = Formulas(layer, {})(h, "v").replace("earlier[", "x[")
+            notes.append(f"The input is h[v] = {origin}, where x are the features.")
         if layer.weight is not None and layer.attention is not None:
             used, made = layer.weight[self.edges], layer.attention[self.edges]
             if not np.array_equal(used.ravel(), made.ravel()):
@@ -128,6 +141,8 @@ class Account:
             scores = self._per_edge(self.layer.scores)[self.listed]
             rule = ",  w = attention = softmax of the scores into v"
             return rule, [f"score {score:.3g}" for score in scores]
+        if self.layer.edge_names is not None:
+            return ",  w = 1 / the number of v's edges of relation r", [""] * len(self.listed)
         degree = (graph.out_degree if graph.is_bipartite else graph.in_degree)[self.senders]
         is_gcn = self.layer.weight is not None and own and self.heads == 1
         if is_gcn and np.allclose(self.weights * np.sqrt(degree * own), 1):
@@ -157,30 +172,46 @@ class Account:
 
     def _update(self) -> StepTable:
         layer, v = self.layer, self.name
-        table = StepTable(f"h'[v] = {self.formula(layer.values['output'], 'v')}")
+        table = StepTable(f"h'[v] = {self.formula.in_parts(layer.values['output'], 'v')}")
         if self.own is not None:
             table.lines.append(Line(f"input h[{v}]", self._row(self.own.data, whole=True)))
         table.lines.append(Line(f"aggregate a[{v}]", self._row(layer.aggregate)))
         for before, value in self._path():
             others, operand = [x for x in value.operands if x is not before], None
             if value.op in SIGNS and len(others) == 1:
-                named = self.formula(others[0], v, SUM if value.op == "add" else POWER)
-                named, sign = named if len(named) <= 40 else "the other term", SIGNS[value.op]
+                named = self.formula(others[0], "v", SUM if value.op == "add" else POWER)
+                named, sign = named if len(named) <= 45 else "the other term", SIGNS[value.op]
                 in_order = value.operands[0] is before or value.op in ("add", "multiply")
                 text = f"{sign} {named}" if in_order else f"{named} {sign} that"
                 operand = self._operand(others[0], value)
             elif value.settings:
-                text = self.formula.starting_from(before, "that", value, v)
+                text = self.formula.starting_from(before, "that", value, "v")
             else:
                 text = value.op
             if value.op not in SILENT and value.data.shape[:1] == layer.output.shape[:1]:
                 table.lines.append(Line(text, self._row(value.data), operand=operand))
         table.lines.append(Line(f"output h'[{v}]", self._row(layer.output), is_total=True))
-        if layer.result is not layer.values["output"]:
-            table.lines[-1] = Line("from this relation", table.lines[-1].result)
-            total = self._row(layer.result.data, whole=True)
-            table.lines.append(Line(f"h'[{v}], from all relations", total, is_total=True))
+        if layer.relations:
+            self._join_relations(table)
         return table
+
+    def _join_relations(self, table: StepTable) -> None:
+        layer, weights = self.layer, relation_weights(self.layer)
+        names = {x.values["output"]: f"r{i}[{{}}]" for i, x in enumerate(layer.relations)}
+        joined = Formulas(layer, names)(layer.result, "v")
+        if weights is not None:
+            joined = "sum over the relations i of w[i] * ri[v],  w = attention over the relations"
+        own = f"r{layer.relations.index(layer)}"
+        table.equation = own + table.equation.removeprefix("h'") + f",  h'[v] = {joined}"
+        table.lines.pop()
+        for i, x in enumerate(layer.relations):
+            row = self._row(x.output, whole=True)
+            line = Line(f"r{i}: {x.relation}", row)
+            if weights is not None:
+                line = Line(line.label, Row(weights[i] * row.numbers), weights[i], row)
+            table.lines.append(line)
+        total = self._row(layer.result.data, whole=True)
+        table.lines.append(Line(f"output h'[{self.name}]", total, is_total=True))
 
     def _path(self) -> list[tuple[Value, Value]]:
         """The ops that lead from the aggregate to the output, each with its operand on the way."""
@@ -209,17 +240,17 @@ class Account:
         if "sent" in layer.values:
             equation += f",  and u gets back {'w[u,v] * ' * (layer.weight is not None)}dm[u->v]"
         titles = ("w", "dm[u->v]", "gradient") if layer.weight is not None else ("", "", "gradient")
-        table = StepTable(equation, titles, "the size of its gradient")
-        if layer.output_gradient is None:
-            remark = "No gradient has come here: call backward() on a loss that uses this layer."
+        table = StepTable(equation, titles, "the size of the gradient")
+        if (gradient := layer.output_gradient) is None:
+            remark = "No gradient has come here: no loss that uses this layer has run backward()."
             table.lines.append(Line(remark))
             return table
 
-        arrived = abs(layer.output_gradient[self.node]).max(initial=0)
+        arrived = abs(gradient[self.node]).max(initial=0)
         if arrived == 0:
             table.lines.append(Line(f"No gradient reaches {v}'s output in this layer."))
         else:
-            table.lines.append(Line(f"output dh'[{v}]", self._row(layer.output_gradient)))
+            table.lines.append(Line(f"output dh'[{v}]", self._row(gradient)))
             self._send_back(table)
         if 0 < arrived < VANISHING:
             table.notes.append(f"The gradient has all but vanished: it is at most {arrived:.0e}.")

@@ -60,7 +60,9 @@ def head_table(trace: Trace, answer: Answer, row: int) -> StepTable:
 
 
 def _layer_names(trace: Trace) -> dict[Value, str]:
-    return {x.result: "h'[{}]" if x.round == trace[-1].round else f"layer{x.round}[{{}}]" for x in trace}
+    return {
+        x.result: "h'[{}]" if x.round == trace[-1].round else f"layer{x.round}[{{}}]" for x in trace
+    }
 
 
 def _steps(value: Value, starts: dict[Value, str], found: dict[Value, bool]) -> list[Value]:

@@ -1,5 +1,6 @@
 """A layer's equations, written down from the ops that it really ran."""
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -28,14 +29,35 @@ class Formulas:
         self.names = {x.values["aggregate"]: x.reduce + "(...)[{}]" for x in layer.beside}
         self.names |= {layer.values[k]: "h[{}]" for k in ("input", "own") if k in layer.values}
         self.names[layer.values["aggregate"]] = "a[{}]"
-        self.prefix, self.since = layer.name.partition(".")[2] + ".", min(x.after for x in self.names)
+        self.prefix, self.since = (
+            layer.name.partition(".")[2] + ".",
+            min(x.after for x in self.names),
+        )
         if names is not None:
             self.names, self.prefix, self.since = dict(names), "", -1
 
     def __call__(self, value: Value, node: str, needed: int = SUM) -> str:
         """The formula of `node`'s row of `value`, in brackets if it is looser than `needed`."""
-        self.budget = MAX_OPS
-        return self._write(value, node, needed)
+        for depth in range(MAX_OPS, 0, -1):  # the deepest parts give way until it is short enough
+            self.budget, self.depth = MAX_OPS, depth
+            text = self._write(value, node, needed)
+            if self.budget >= 0:
+                break
+        return text
+
+    def in_parts(self, value: Value, node: str) -> str:
+        """The formula; if that is too long, with a name s for a part that it uses twice."""
+        text, seen, waiting = self(value, node), [], [value]
+        while "..." in text and waiting and len(seen) < 4 * MAX_OPS:
+            part = waiting.pop(0)
+            if part.op and part not in self.names:
+                if part in seen:
+                    shorter = copy(self)
+                    shorter.names = self.names | {part: "s"}
+                    return f"{shorter(value, node)},  s = {self(part, node)}"
+                seen.append(part)
+                waiting += part.operands
+        return text
 
     def starting_from(self, start: Value, name: str, value: Value, node: str) -> str:
         """The formula of `value` in terms of `start` alone."""
@@ -54,8 +76,11 @@ class Formulas:
             return self._write(value.operands[0], node, needed)
         if end := self._end(value.settings.get("key")):
             return self._write(value.operands[0], end, needed)
-        self.budget -= 1
-        text, tightness = self._op(value, node) if self.budget >= 0 else ("...", ATOM)
+        if not self.depth or self.budget < 0:
+            return "..."
+        self.budget, self.depth = self.budget - 1, self.depth - 1
+        text, tightness = self._op(value, node)
+        self.depth += 1
         return text if tightness >= needed else f"({text})"
 
     def _op(self, value: Value, node: str) -> tuple[str, int]:
@@ -70,6 +95,9 @@ class Formulas:
             return f"{left} {SIGNS[op]} {right}", level
         if op == "edge_dot":
             return f"{self._write(first, 'u', POWER)} . {self._write(rest[0], 'v', POWER)}", PRODUCT
+        if op == "grouped_matmul":  # R-GCN's, after a gather of each relation's senders
+            rows, weight = (self._write(x, node, POWER) for x in (first.operands[0], rest[0]))
+            return f"{rows} @ {weight}[r]", PRODUCT
         if op == "power":
             return f"{self._write(first, node, ATOM)} ** {settings['n']:g}", POWER
         if columns := _columns(settings.get("key")):
@@ -86,6 +114,11 @@ class Formulas:
             return value.parameter.removeprefix(self.prefix)
         if data.size == 1 and not issparse(data):
             return f"{data.item():.4g}"
+        for field in "pos", "edge_attr":
+            if isinstance(known := getattr(graph, field), np.ndarray) and np.array_equal(
+                known, data
+            ):
+                return f"{field}[{node}]"
         if data.shape[:1] in ((graph.num_senders,), (graph.num_receivers,)) and node != "u,v":
             if value.op or row_size(data) > 1:
                 return f"earlier[{node}]"  # rows from before this layer, as in a skip connection

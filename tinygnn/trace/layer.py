@@ -83,7 +83,8 @@ class Layer:
     gate: np.ndarray | None = None  # how many times each message counted
     scores: np.ndarray | None = None  # what `edge_softmax` took, and
     attention: np.ndarray | None = None  # what it gave
-    beside: list[Layer] = field(default_factory=list)  # earlier aggregations of the same round
+    beside: list[Layer] = field(default_factory=list)  # other aggregations of the same round
+    relations: list[Layer] = field(default_factory=list)  # all that reach its receivers, if several
 
     @property
     def input(self) -> Any:

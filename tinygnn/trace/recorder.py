@@ -3,36 +3,48 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, issparse
 
 from tinygnn.autograd import Tensor, as_tensor
-from tinygnn.graph import Graph
+from tinygnn.graph import Graph, HeteroGraph
 from tinygnn.graph._checks import is_pair
-from tinygnn.nn import BatchNorm1d, LayerNorm, Module, PReLU
+from tinygnn.nn import BatchNorm1d, GPSConv, LayerNorm, Module, PReLU, RGCNConv, SelfAttention
 from tinygnn.nn._inputs import edge_weights, sender_side
 from tinygnn.trace.account import Account
 from tinygnn.trace.layer import Layer, Readout, Value
-from tinygnn.trace.sides import name_nodes
+from tinygnn.trace.rounds import choose_main, join_relations
+from tinygnn.trace.sides import name_edges, name_nodes, name_relation, relation_of
 from tinygnn.trace.watcher import Inputs, Watcher
 
 MAX_LAYERS = 1000  # more is a training loop, whose every array would stay in memory
 # Modules that a formula names, where their many ops would bury the layer's own.
-ONE_OP: dict[type, str] = {BatchNorm1d: "batch_norm", LayerNorm: "layer_norm", PReLU: "prelu"}
+ONE_OP: dict[type, str] = {
+    BatchNorm1d: "batch_norm",
+    LayerNorm: "layer_norm",
+    PReLU: "prelu",
+    SelfAttention: "attention_over_all_nodes",
+}
+WRAPPERS = (GPSConv,)  # layers around another layer, whose update is all the rest of their work
 
 
 @dataclass
 class _Call:
     """A module that is running, or the code outside all of them."""
 
-    first_argument: Any
-    graph: Graph | None
     first_layer: int  # the number that the first layer inside it gets
+    arguments: tuple[Any, ...] = ()  # besides its graph
+    graph: Graph | None = None
+    typed: HeteroGraph | None = None
     softmax: tuple[Graph, np.ndarray, np.ndarray] | None = None  # waits for its aggregation
+
+    @property
+    def first_argument(self) -> Any:
+        return self.arguments[0] if self.arguments else None
 
 
 class Trace(Watcher):
@@ -52,7 +64,7 @@ class Trace(Watcher):
         self.layers: list[Layer] = []
         self.readouts: list[Readout] = []
         self.outputs: list[Value] = []
-        self._calls = [_Call(None, None, 0)]
+        self._calls = [_Call(0)]
         self._values: dict[int, tuple[Any, Value]] = {}  # by the id of the array, kept alive here
         self._parameters: dict[int, str] = {}
 
@@ -100,16 +112,23 @@ class Trace(Watcher):
             self._parameters = {id(p.data): name for name, p in module.named_parameters()}
         super().on_call(module, args, kwargs)
         given = (*args, *kwargs.values())
-        first = next((x for x in given if not isinstance(x, Graph)), None)
-        graph = next((x for x in given if isinstance(x, Graph)), None)
-        self._calls.append(_Call(first, graph, len(self)))
+        graph, typed = (
+            next((x for x in given if isinstance(x, kind)), None) for kind in (Graph, HeteroGraph)
+        )
+        arguments = tuple(x for x in given if not isinstance(x, Graph | HeteroGraph))
+        self._calls.append(_Call(len(self), arguments, graph, typed))
 
     def on_return(self, output: Any) -> None:
-        call = self._calls.pop()
+        call, module = self._calls.pop(), self.running[-1]
         output = output[0] if isinstance(output, tuple) and output else output
+        if isinstance(module, WRAPPERS) and len(self) == call.first_layer + 1:
+            self.layers[-1].module, self.layers[-1].name = module, self.where()
         if (own := self._own_layer(call)) and _has_rows(output, own.graph.num_receivers):
-            own.values["output"] = self._value(output, keep_grad=True)
-        if (op := ONE_OP.get(type(self.running[-1]))) and isinstance(output, Tensor):
+            self.layers[-1] = choose_main(own, self._value(output, keep_grad=True))
+        if call.typed is not None and isinstance(output, Mapping):
+            rows = {k: self._value(x, True) for k, x in output.items() if isinstance(x, Tensor)}
+            join_relations(self.layers[call.first_layer :], rows)
+        if (op := ONE_OP.get(type(module))) and isinstance(output, Tensor):
             value = self._value(output)
             value.op, value.operands, value.settings = op, [self._value(call.first_argument)], {}
         super().on_return(output)
@@ -132,7 +151,9 @@ class Trace(Watcher):
         self._add(graph, "messages", as_tensor(messages), None, reduce, out)
 
     def on_readout(self, out: Tensor, x: Any, graph: Graph, reduce: str = "sum") -> None:
-        self.readouts.append(Readout(graph, reduce, self._value(as_tensor(x)), self._value(out)))
+        if not any(isinstance(module, WRAPPERS) for module in self.running):
+            rows = self._value(as_tensor(x))
+            self.readouts.append(Readout(graph, reduce, rows, self._value(out)))
 
     def on_read_in_sequence(self, out: Tensor, cell: Any, graph: Graph, messages: Tensor) -> None:
         self._add(graph, "messages", messages, None, "lstm", out)
@@ -160,15 +181,19 @@ class Trace(Watcher):
     ) -> None:
         call, module = self._calls[-1], self.running[-1] if self.running else None
         sent_rows = None
-        if role == "sent" and _renumbers_senders(graph, call.graph):
-            sent_rows, graph = graph.senders, cast(Graph, call.graph)
-        rows = call.first_argument if is_pair(call.first_argument) else (call.first_argument,) * 2
+        if isinstance(module, RGCNConv) and call.graph is not None:  # its senders are (r, u)
+            sent_rows, graph = graph.senders, call.graph
+        graphs = [graph, *(x.graph for x in self._calls[::-1] if x.graph is not None)]
+        outer = next((x for x in self._calls[::-1] if x.typed is not None), call)
+        relation, rows = relation_of(graphs, outer.typed), call.first_argument
+        if relation is not None and isinstance(rows, Mapping):
+            rows = rows.get(relation[0]), rows.get(relation[2])
+        if not is_pair(rows):
+            rows = rows, None if graph.is_bipartite else rows
         given, own = (
             self._value(side, keep_grad=True) if _has_rows(side, count) else None
             for side, count in zip(rows, (graph.num_senders, graph.num_receivers))
         )
-        if graph.is_bipartite and not is_pair(call.first_argument):
-            own = None
         if out.ndim == 1 and given is not None and given.data.ndim > 1:
             self._value(out).op = ""
             return  # one number for each node beside rows of features: a degree, not a layer
@@ -190,17 +215,23 @@ class Trace(Watcher):
         name = self.where() or ("propagate" if role == "sent" else "aggregate")
         layer = Layer(name, module, graph, "sum" if reduce == "add" else reduce, values)
         layer.weight, layer.sent_rows = weight, sent_rows
-        graphs = [call.graph for call in self._calls if call.graph is not None]
-        name_nodes(layer, graphs, rows, self.layers)
+        if relation is None:
+            name_nodes(layer, graphs, rows, self.layers)
+            name_edges(layer, call.arguments[1:], outer.typed)
+        else:
+            name_relation(layer, relation, outer.typed)
         if graph.edge_gate is not None:
             layer.gate = Tensor(graph.edge_gate).data.copy()
         if call.softmax is not None and call.softmax[0] is graph:
             (_, layer.scores, layer.attention), call.softmax = call.softmax, None
 
-        if self._own_layer(call) and carried.after < len(self) - 1:
+        if relation is None and self._own_layer(call) and carried.after < len(self) - 1:
             earlier = self.layers.pop()  # it did not feed this one, so both are one round
             layer.beside = [*earlier.beside, earlier]
-        total.after, layer.round = len(self), self.layers[-1].round + 1 if self.layers else 0
+        total.after = len(self)
+        if self.layers:
+            is_beside = relation is not None and len(self) > outer.first_layer > given.after
+            layer.round = self.layers[-1].round + (not is_beside)
         self.layers.append(layer)
         if module is None:
             self._values.clear()
@@ -222,17 +253,6 @@ class Trace(Watcher):
             x.retain_grad()
             value.node = x.node
         return value
-
-
-def _renumbers_senders(graph: Graph, given: Graph | None) -> bool:
-    """Whether a layer kept the edges that it was `given`, but lets each pick a row to send."""
-    return (
-        given is not None
-        and graph.is_bipartite
-        and graph.size != given.size
-        and graph.num_receivers == given.num_receivers
-        and np.array_equal(graph.receivers, given.receivers)
-    )
 
 
 def _has_rows(x: Any, count: int) -> bool:

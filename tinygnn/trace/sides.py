@@ -1,4 +1,4 @@
-"""Who a layer's senders and receivers are: their types and their ids."""
+"""Who a layer's senders and receivers are, and what its edges are called."""
 
 from itertools import count
 from typing import Any
@@ -7,19 +7,49 @@ import numpy as np
 from scipy.sparse import issparse
 
 from tinygnn.autograd import Tensor
-from tinygnn.graph import Graph
+from tinygnn.graph import Graph, HeteroGraph
+from tinygnn.graph._hetero import EdgeType
+from tinygnn.nn import RGCNConv
+from tinygnn.nn._typed import edge_types
 from tinygnn.trace.layer import Layer
 
 
+def relation_of(graphs: list[Graph], typed: HeteroGraph | None) -> EdgeType | None:
+    """The relation of `typed` that is one of these `graphs`."""
+    relations = {} if typed is None else typed.relations
+    return next((key for key, x in relations.items() if any(x is g for g in graphs)), None)
+
+
+def name_relation(layer: Layer, relation: EdgeType, typed: Any) -> None:
+    layer.relation, layer.sides = " ".join(relation), (relation[0], relation[2])
+    layer.sender_ids, layer.node_ids = (typed[kind].node_ids for kind in layer.sides)
+
+
+def name_edges(layer: Layer, arguments: tuple[Any, ...], typed: HeteroGraph | None) -> None:
+    """R-GCN runs all relations as one graph, which may be `typed.to_homogeneous()`."""
+    if not isinstance(layer.module, RGCNConv):
+        return
+    names = [f"relation {r}" for r in range(layer.module.num_relations)]
+    if typed is not None and layer.graph.size == sum(typed.num_nodes.values()):
+        names[: len(typed.edge_types)] = [name for _, name, _ in typed.edge_types]
+        layer.sender_ids = layer.node_ids = [
+            f"{kind} {name}"
+            for kind, nodes in typed.nodes.items()
+            for name in (range(nodes.num_nodes) if nodes.node_ids is None else nodes.node_ids)
+        ]
+    given = arguments[0] if arguments else None
+    layer.edge_names = np.array(names, object)[edge_types(layer.graph, given, len(names))]
+
+
 def name_nodes(layer: Layer, graphs: list[Graph], rows: Any, earlier: list[Layer]) -> None:
-    """`graphs` are those of the running modules, and `rows` the pair that the innermost got."""
+    """`graphs` are the layer's and the running modules', and `rows` the pair that it was given."""
     graph = layer.graph
     is_one_type = not graph.is_bipartite or graph.whole is not None or _begins_with(*rows)
     if not is_one_type:
         layer.sides = _sides(graph, earlier)
     # A graph that was derived from another, by adding loops or as a block, has lost its ids.
     sizes = {graph.size, graph.num_senders} if is_one_type else {graph.size}
-    known = (_ids(g) for g in [graph, *graphs[::-1]] if g.size in sizes)
+    known = (_ids(g) for g in graphs if g.size in sizes)
     ids = next((ids for ids in known if ids is not None), None)
     layer.sender_ids, layer.node_ids = ids if isinstance(ids, tuple) else (ids, ids)
 

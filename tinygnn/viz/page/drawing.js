@@ -80,13 +80,13 @@ function shortened(names) {
   return short.map((name, i) => (short.indexOf(name) === short.lastIndexOf(name) ? name : names[i]));
 }
 
-// Each name goes where it covers least, in order. One that is not `needed` must cover nothing.
+// Each name goes where it covers least, in order. That of a "far" node must cover nothing.
 function drawNames(entries, places, radius, width) {
   const box = ({ x, y }, across, down) => [x - across, y - down, x + across, y + down];
   const shared = (a, b, i) => Math.max(0, Math.min(a[i + 2], b[i + 2]) - Math.max(a[i], b[i]));
   const covered = (a, boxes) => boxes.reduce((sum, b) => sum + shared(a, b, 0) * shared(a, b, 1), 0);
   const [bodies, names] = [places.map((place) => box(place, 0.8 * radius, 0.8 * radius)), []];
-  return entries.flatMap(({ place, text, needed }) => {
+  return entries.flatMap(({ place, text, look }) => {
     const half = textWidth(text, FONT) / 2 + 1;
     const spots = [[0, 1], [0, -1], [1, 0], [-1, 0], [0.8, 0.8], [-0.8, 0.8], [0.8, -0.8], [-0.8, -0.8]];
     const tried = spots.map(([dx, dy]) => {
@@ -96,9 +96,9 @@ function drawNames(entries, places, radius, width) {
       return { at, area, cost: 5 * covered(area, names) + covered(area, bodies) };
     });
     const best = tried.reduce((a, b) => (b.cost < a.cost ? b : a));
-    if (best.cost && !needed) return [];
+    if (best.cost && look === "far") return [];
     names.push(best.area);
-    return [svg("text", { class: needed ? "name" : "name far", ...best.at }, text)];
+    return [svg("text", { class: `name ${look}`, ...best.at }, text)];
   });
 }
 
@@ -159,7 +159,7 @@ function keepingFocus(draw) {
   draw();
   if (before.isConnected && !before.disabled) return;
   const twin = key && home.querySelector(`[${key}="${before.getAttribute(key)}"]`);
-  const others = "#graph .chosen, #wl:not([hidden]) .chosen";
+  const others = "main:not([hidden]) .node.chosen";
   (twin || home?.querySelector('[aria-current="true"]') || document.querySelector(others))?.focus();
 }
 

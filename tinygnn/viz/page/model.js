@@ -100,7 +100,7 @@ function modelView({ nodes, points, edges, rounds, steps, start, asked, head, le
     markCurrent(switches, heads.indexOf(table));
     byId("choices").replaceChildren(
       ...(shown ? [html("select", { "data-key": "relation", "aria-label": "Relation", onchange }, options)] : []),
-      ...(heads.length > 1 ? [group("Head", switches)] : []),
+      ...(heads.length > 1 ? [group("Attention head", switches)] : []),
     );
     const label = `This step computes nothing for ${nodes[chosen].name}.`;
     return table ?? { equation: "", titles: [], lines: [{ label }], notes: [] };
@@ -110,8 +110,8 @@ function modelView({ nodes, points, edges, rounds, steps, start, asked, head, le
   function drawGraph({ phase, shared }, table, lines) {
     const canvas = byId("graph");
     const passing = phase === "readout" ? [] : lines;
-    const key = phase === "edges" ? " Blue lowers the loss, and orange raises it." : "";
-    byId("measure").textContent = passing.length ? `An arrow’s width is ${table.measure}.${key}` : "";
+    const key = phase === "edges" ? " Orange raises the loss." : "";
+    byId("measure").textContent = passing.length ? `Width: ${table.measure}.${key}` : "";
     const { places, radius } = fit(canvas, points);
     const scale = largest(passing.map((line) => line.size)) || 1;
     // The direction, in degrees from straight up, that is furthest from a node's other edges.
@@ -121,19 +121,13 @@ function modelView({ nodes, points, edges, rounds, steps, start, asked, head, le
       const crowding = (turn) => largest(taken.map((angle) => 1 + Math.cos(angle - (turn * Math.PI) / 180)));
       return Array.from({ length: 12 }, (_, i) => 30 * i).sort((a, b) => crowding(a) - crowding(b))[0];
     };
-    const tags = [];
-    const arrows = passing.map(({ edge: [u, v], size, weight }) => {
+    const arrows = passing.map(({ edge: [u, v], size }) => {
       const [a, b] = (phase === "backward" ? [v, u] : [u, v]).map((i) => places[i]);
       const turn = u === v ? roomAt(v) : 0;
-      if (table.titles[0] === "attention" && passing.length <= 10) {
-        const [angle, reach] = [(turn * Math.PI) / 180, u === v ? 2.3 * radius + 9 : 0];
-        const [x, y] = [(a.x + b.x) / 2 + reach * Math.sin(angle), (a.y + b.y) / 2 - reach * Math.cos(angle)];
-        tags.push(svg("text", { class: "tag", x, y }, Number(weight).toFixed(2)));
-      }
       const width = 0.8 + (4.2 * Math.abs(size)) / scale || 0.8;
       const flowing = phase === "message" || phase === "backward";
       const kind = phase === "edges" && size < 0 ? "live against" : "live";
-      const arrow = drawEdge(a, b, { gap: radius, width, tip: true, flowing, kind, turn });
+      const arrow = drawEdge(a, b, { gap: radius, width, tip: phase !== "edges", flowing, kind, turn });
       return fill(arrow, { "data-edge": `${u} ${v}` }, []);
     });
 
@@ -147,7 +141,11 @@ function modelView({ nodes, points, edges, rounds, steps, start, asked, head, le
     const inside = nodes.every((node) => sizeInside(node.name, radius));
     const marks = places.map((place, i) => mark(i, place, radius, look(i), inside ? undefined : 0));
     const named = inside ? [] : [...new Set([...near, ...everyone])];
-    const entries = named.map((i) => ({ place: places[i], text: labels[i], needed: near.has(i) }));
+    const entries = named.map((i) => ({ place: places[i], text: labels[i], look: look(i) }));
+    if (table.titles[0] === "attention" && passing.length <= 12) {
+      const tag = ({ edge, weight }) => ({ place: places[edge[0]], text: weight, look: "tag" });
+      entries.splice(inside ? 0 : near.size, 0, ...passing.map(tag));
+    }
     const [u, v] = shared ? asked.map((i) => places[i]) : [];
     canvas.replaceChildren(
       ...drawEdges(edges, places, radius),
@@ -158,7 +156,6 @@ function modelView({ nodes, points, edges, rounds, steps, start, asked, head, le
       ...arrows, // over the nodes that they merely pass
       ...marks.filter((_, i) => near.has(i)),
       ...drawNames(entries, places, radius, canvas.getBoundingClientRect().width),
-      ...tags,
     );
   }
 
@@ -168,8 +165,8 @@ function modelView({ nodes, points, edges, rounds, steps, start, asked, head, le
     const last = rounds.findLastIndex((round) => round[chosen]);
     const top = backward ? layer : Math.max(0, Math.min(last, Math.max((layer ?? last) + 1, 2)));
     const reached = new Set(lines.map((line) => line.edge[0]));
-    const isLive = (level, child) =>
-      level === layer && (backward ? !child.own && reached.has(child.node) : !child.own !== (phase === "update"));
+    const isLive = (level, child, atRoot) =>
+      level === layer && (phase === "update" ? child.own : !child.own && (!atRoot || reached.has(child.node)));
     drawTree({ rounds, labels, mark }, chosen, top, isLive, { flowing: phase !== "aggregate", backward });
     const dashes = rounds.flat().some((entry) => entry?.own) ? " A dashed line is a node’s own row." : "";
     byId("tree-heading").replaceChildren(

@@ -15,18 +15,16 @@ from numpy.typing import ArrayLike
 from tinygnn.graph import Graph
 from tinygnn.trace import Answer, Layer, Trace
 from tinygnn.trace.account import Account
-from tinygnn.trace.ending import head_table, readout_table
 from tinygnn.trace.formula import Formulas
-from tinygnn.trace.table import Line, Row, StepTable, cut
+from tinygnn.viz.page.ending_steps import answer_steps, readout_steps, subject
+from tinygnn.viz.page.importance import importance_steps
 from tinygnn.viz.page.nodes import MAX_LISTED, Drawn, points
-from tinygnn.viz.page.tables import table_data
+from tinygnn.viz.page.tables import Data, table_data
 from tinygnn.viz.style import COLOURS
 
 MAX_LAYERS = 32
 MAX_HEADS = 8  # besides the one that is asked for
 FORWARD = "message", "aggregate", "update"
-
-Data = dict[str, Any]
 
 
 @dataclass
@@ -52,7 +50,9 @@ class ModelView:
         if not 0 <= self.head < (heads := max(layer.heads for layer in self.layers)):
             raise ValueError(f"head runs from 0 to {heads - 1}, so it cannot be {self.head}")
         if self.features is not None and (len(self.features),) != self.trace[0].input.shape[1:]:
-            raise ValueError(f"features needs a name for each column of {self.trace[0].input.shape}")
+            raise ValueError(
+                f"features needs a name for each column of {self.trace[0].input.shape}"
+            )
         self.last = self._home()
         self.kind, self.start = self.last.sides[1], self.last.number_of(self.node)
         answer, asked = self.answer, []
@@ -60,6 +60,13 @@ class ModelView:
             asked = answer.pairs[:, answer.row].tolist()
         self.drawn = Drawn(self.layers, [(self.kind, v) for v in [self.start, *asked]])
         self.asked = [self.drawn.place[self.kind, v] for v in asked]
+        self.gradient_notes = []
+        if answer is not None:
+            whose = subject(self.trace, answer, self.drawn, self.kind, answer.row)
+            self.gradient_notes = [
+                f"The loss is that of {whose}.",
+                *answer.why_vanishing(answer.row),
+            ]
 
     def _home(self) -> Layer:
         """The last layer that gives the starting node a row."""
@@ -75,8 +82,12 @@ class ModelView:
         edges = np.unique(np.hstack([drawn.edges(layer)[1] for layer in self.layers]), axis=1)
         edges = edges[:, edges[0] != edges[1]]
         looks, legend = self._looks()
-        steps = [step[phase] for step in phases for phase in FORWARD] + self._ending()
-        steps += [step["backward"] for step in phases[::-1]] + self._importance()
+        steps = [step[phase] for step in phases for phase in FORWARD]
+        steps += readout_steps(self.trace, drawn, self.kind, self.start, self.columns)
+        if self.answer is not None:
+            steps += answer_steps(self.trace, self.answer, drawn, self.kind, self.columns)
+        steps += [step["backward"] for step in phases[::-1]]
+        steps += importance_steps(self.layers, drawn, self.gradient_notes)
         return {
             "nodes": [{"name": drawn.name(v), "kind": k} for v, k in zip(drawn.place, looks)],
             "points": points(Graph(edges, len(drawn.place))),
@@ -127,7 +138,7 @@ class ModelView:
         for layer in layers:
             u, v = self.drawn.edges(layer)[1]
             formula = Formulas(layer)
-            own = "h[v]" in formula(layer.values["output"], "v")
+            own = "h[v]" in formula.in_parts(layer.values["output"], "v")
             own |= "messages" in layer.values and "h[v]" in formula(layer.values["messages"], "u,v")
             for node, i in self.drawn.of_type(layer.sides[1], layer.graph.num_receivers).items():
                 found[i] = found[i] or {"senders": [], "degree": 0, "own": False}
@@ -146,8 +157,10 @@ class ModelView:
             phase: {"phase": phase, **about, "tables": [[] for _ in drawn.place]}
             for phase in (*FORWARD, "backward")
         }
-        remarks = dict.fromkeys(FORWARD, [self.feature_note] * bool(self.feature_note and not number))
-        remarks["backward"] = self.answer.why_vanishing(self.answer.row) if self.answer else []
+        remarks = dict.fromkeys(
+            FORWARD, [self.feature_note] * bool(self.feature_note and not number)
+        )
+        remarks["backward"] = self.gradient_notes
         for layer in layers:
             senders, formulas = drawn.of_type(layer.sides[0]), Formulas(layer)
             features = self._feature_names(layer)
@@ -157,7 +170,9 @@ class ModelView:
                     options = self.columns, head, MAX_LISTED, formulas, senders, features
                     account = Account(layer, v, *options)
                     for phase, table in account.tables.items():
-                        arrows = [x.node is not None and (senders[x.node], i) or None for x in table.lines]
+                        arrows = [
+                            None if x.node is None else (senders[x.node], i) for x in table.lines
+                        ]
                         notes = remarks[phase] + account.notes * (phase != "backward")
                         choice = {"relation": layer.relation, "head": head}
                         steps[phase]["tables"][i].append(table_data(table, arrows, notes) | choice)
@@ -168,84 +183,9 @@ class ModelView:
         if self.features is None or layer is not self.layers[0] or layer.module is None:
             return None
         made = {len(p) for p in layer.module.parameters() if p.ndim == 2}
-        return None if {len(self.features), len(self.features) * layer.heads} & made else self.features
-
-    def _ending(self) -> list[Data]:
-        """Readout, head, scores and loss."""
-        trace, answer, steps = self.trace, self.answer, []
-        nodes, readouts = self.drawn.of_type(self.kind), []
-        for number, readout in enumerate(trace.readouts):
-            if readout.graph.size == self.drawn.counts[self.kind]:
-                table = readout_table(trace, readout, self.start, nodes, MAX_LISTED)
-                cut([table], self.columns)
-                marks = [None if x.node is None else (nodes[x.node],) * 2 for x in table.lines]
-                after = readout.rows.after
-                source = "the features" if after < 0 else f"layer {trace[after].round}"
-                readouts.append(table_data(table, marks) | {"relation": f"r{number}, of {source}"})
-        if readouts:
-            steps.append({"phase": "readout", "subject": "The graph", "shared": readouts[::-1]})
-        if answer is None:
-            return steps
-
-        def tables(row: int) -> list[list[Data]]:
-            made = [head_table(trace, answer, row), answer.scores_table(row), answer.loss_table(row)]
-            cut(made, max(self.columns, 2))
-            if row != answer.row:
-                other = self.last.name_of(answer.row)
-                made[2].notes.append(f"The backward steps follow the loss of {other}, not this one.")
-            return [[table_data(table, [None] * len(table.lines))] for table in made]
-
-        phases = list(enumerate(("head", "scores", "loss")))
-        if answer.pairs is not None or trace.readouts or len(answer.output) != len(self.last.output):
-            subject, shared = self._subject(), tables(answer.row)
-            return steps + [{"phase": x, "subject": subject, "shared": shared[k]} for k, x in phases]
-        rows = self.drawn.of_type(self.kind, len(answer.output))
-        each = {i: tables(v) for v, i in rows.items()}
-        places = range(len(self.drawn.place))
-        return steps + [
-            {"phase": x, "tables": [each[i][k] if i in each else [] for i in places]}
-            for k, x in phases
-        ]
-
-    def _subject(self) -> str:
-        nodes = list(self.drawn.place)
-        pair = " and ".join(self.drawn.name(nodes[i]) for i in self.asked)
-        return f"The pair {pair}" if pair else "The graph"
-
-    def _importance(self) -> list[Data]:
-        """-m . dm on each drawn edge, over all layers: how fast the loss rises as the edge fades."""
-        count = len(self.drawn.place)
-        effect, has_gradient = np.zeros((count, count)), False
-        for layer in self.layers:
-            numbers, ends = self.drawn.edges(layer)
-            # A max or a mean shares its gradient among all the edges into a node.
-            into = np.flatnonzero(np.isin(layer.graph.receivers, layer.graph.receivers[numbers]))
-            if (gradients := layer.gradients_on(into)) is not None:
-                has_gradient, gradients = True, gradients[np.searchsorted(into, numbers)]
-                products = gradients.astype(np.float64) * layer.messages_on(numbers)
-                np.add.at(effect, tuple(ends), -products.sum(axis=tuple(range(1, products.ndim))))
-        if not has_gradient:
-            return []
-        np.fill_diagonal(effect, 0)
-        order = np.argsort(-abs(effect), axis=None, kind="stable")[: np.count_nonzero(effect)]
-        arrows: list[Any] = [divmod(int(e), count) for e in order[:MAX_LISTED]]
-        names = [self.drawn.name(node) for node in self.drawn.place]
-        table = StepTable("effect[u->v] = -sum over the layers of m[u->v] . dm[u->v]")
-        table.measure = "the size of its effect"
-        for u, v in arrows:
-            row, size = Row(effect[u, v], ["effect"]), float(effect[u, v])
-            verdict = "lowers the loss" if size > 0 else "raises the loss"
-            table.lines.append(Line(f"{names[u]} -> {names[v]}", row, aside=verdict, size=size))
-        if len(order) > len(arrows) or not arrows:
-            rest = len(order) - len(arrows)
-            table.lines.append(Line(f"and {rest} more" if rest else "No gradient crosses an edge."))
-        table.notes.append(
-            "A first-order estimate, among the drawn edges, with their weights held fixed. "
-            "Loops are left out."
+        return (
+            None if {len(self.features), len(self.features) * layer.heads} & made else self.features
         )
-        notes = self.answer.why_vanishing(self.answer.row) if self.answer else []
-        shared = [table_data(table, [*arrows, None], notes)]
-        return [{"phase": "edges", "subject": "The answer", "shared": shared}]
 
 
 def _is_pooled(graph: Graph, first: Graph, layer: Layer) -> bool:

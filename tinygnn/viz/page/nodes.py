@@ -9,6 +9,7 @@ from tinygnn.trace import Layer
 from tinygnn.viz.positions import layout
 
 MAX_NODES = 60  # more cannot be read, or hit with a mouse
+MAX_AROUND = 40  # of a larger graph, whose hubs crowd the middle of a drawing
 MAX_LISTED = 20  # messages in a table
 
 Node = tuple[str, int]  # its type, and its number among the nodes of that type
@@ -29,12 +30,15 @@ class Drawn:
         if self.total <= MAX_NODES:
             nodes = [(kind, v) for kind, count in self.counts.items() for v in range(count)]
         else:
-            nodes = list(dict.fromkeys(starts))
+            hops, depth = dict.fromkeys(starts, 0), len({layer.round for layer in layers})
+            nodes = list(hops)
             for node in nodes:  # breadth first, since the list grows
-                if len(nodes) < MAX_NODES:
+                if len(nodes) < MAX_AROUND and hops[node] < depth:
                     senders = list(dict.fromkeys(_senders(layers, node)))[:MAX_LISTED]
-                    nodes += [u for u in senders if u not in nodes]
-            nodes = sorted(nodes[:MAX_NODES])
+                    new = [u for u in senders if u not in hops]
+                    nodes += new
+                    hops |= dict.fromkeys(new, hops[node] + 1)
+            nodes = sorted(nodes[:MAX_AROUND])
         self.place = {node: i for i, node in enumerate(nodes)}
 
     def of_type(self, kind: str, count: int | None = None) -> dict[int, int]:
@@ -43,7 +47,7 @@ class Drawn:
         return {v: i for (other, v), i in self.place.items() if other == kind and v < count}
 
     def edges(self, layer: Layer) -> tuple[np.ndarray, np.ndarray]:
-        """A layer's edges between drawn nodes: their numbers (k,), and their ends' places (2, k)."""
+        """Its edges between drawn nodes: their numbers (k,), and their ends' places (2, k)."""
         ends = []
         for kind, nodes in zip(layer.sides, layer.graph.edge_index):
             drawn, places = self.of_type(kind), np.full(self.counts.get(kind, 0), -1)

@@ -3,6 +3,9 @@
 const inSymbols = (text) =>
   text.replaceAll("->", "→").replaceAll("*", "·").replaceAll("sqrt", "√").replaceAll(" . ", " · ");
 
+// Text that may be wrapped after an arrow or an equals sign.
+const wrappable = (text) => text.split(/(?<=[→=])/).flatMap((part) => [part, html("wbr")]);
+
 // A row of numbers on a colour scale: blue above zero and orange below.
 function drawRow(row, scale) {
   if (!row) return null;
@@ -26,13 +29,13 @@ function drawTable({ equation, titles, power, lines, notes }, link) {
 
   const hasOperands = lines.some((line) => line.operand && line.weight);
   function drawHeadings(headings, corner = "", weight = "") {
-    const row = () => html("div", { class: "row" }, headings.map((x) => html("span", { class: "heading" }, x)));
+    const row = () => html("div", { class: "row" }, headings.map((x) => html("span", { class: "heading" }, wrappable(x))));
     return tableRow("th", {}, corner, weight, hasOperands ? row() : null, "", row(), "");
   }
   function drawLine(line, i) {
     const { label, weight, operand, sign, result, aside } = line;
     if (!result && !weight) return [html("tr", {}, html("td", { class: "label", colspan: 6 }, label))];
-    const cells = [label, weight, drawRow(operand, scale), sign, drawRow(result, scale), inSymbols(aside ?? "")];
+    const cells = [wrappable(label), weight, drawRow(operand, scale), sign, drawRow(result, scale), inSymbols(aside ?? "")];
     const isNew = i && line.headings?.some(Boolean);
     return [...(isNew ? [drawHeadings(line.headings)] : []), tableRow("td", link(line), ...cells)];
   }

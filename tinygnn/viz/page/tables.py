@@ -7,10 +7,11 @@ import numpy as np
 
 from tinygnn.trace.table import Line, Row, StepTable
 
+Data = dict[str, Any]  # for JSON
 Edge = tuple[int, int] | None  # between two drawn nodes
 
 
-def table_data(table: StepTable, arrows: Sequence[Edge], notes: Sequence[str] = ()) -> dict:
+def table_data(table: StepTable, arrows: Sequence[Edge], notes: Sequence[str] = ()) -> Data:
     """`arrows` has an entry for each line: the edge that it is about, or one node twice."""
     rows = [row for line in table.lines for row in line.rows]
     power, decimals = precision(np.concatenate([[], *(row.shown for row in rows)]))
@@ -61,7 +62,9 @@ def precision(numbers: np.ndarray) -> tuple[int, int]:
     digits = int(np.floor(np.log10(abs(numbers).max()))) if numbers.any() else 0
     if not -2 <= digits < 5:
         return digits, 3
-    return 0, 0 if (numbers % 1 == 0).all() else 4 if digits < -1 else int(np.clip(3 - digits, 0, 3))
+    return 0, 0 if (numbers % 1 == 0).all() else 4 if digits < -1 else int(
+        np.clip(3 - digits, 0, 3)
+    )
 
 
 def _figure(number: float, decimals: int) -> str:

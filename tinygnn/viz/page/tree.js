@@ -1,6 +1,6 @@
 // The computation tree of one node: its senders in a layer, their senders before that, and so on.
 
-// `top` is the layer at the root. `isLive(layer, child)` says which edges this step is about.
+// `top` is the layer at the root. `isLive(layer, child, atRoot)` says which edges this step is about.
 function drawTree({ rounds, labels, mark }, root, top, isLive, { flowing, backward }) {
   const lowest = Math.max(0, top - 2); // at most three layers
   const canvas = byId("tree");
@@ -28,16 +28,18 @@ function drawTree({ rounds, labels, mark }, root, top, isLive, { flowing, backwa
   const levels = top - lowest + 1;
   const heightOf = (level) => 18 + (112 * level) / levels;
   const [edges, marks, names] = [[], [], []];
+  const areShort = labels.every((text) => text.length <= 3);
+  const widest = largest(labels.map((text) => textWidth(text, FONT)));
   let below = 16; // the room under the leaves
 
   function name(branch, here, radius) {
     const text = labels[branch.node];
     const long = textWidth(text, FONT);
-    if (sizeInside(text, radius)) return;
-    if (long + 6 < slot * branch.leaves) {
+    if (areShort && sizeInside(text, radius)) return;
+    if (branch.children.length ? long < slot * branch.leaves + 20 : widest + 6 < slot) {
       names.push(svg("text", { class: "name", x: here.x, y: here.y + radius + 8 }, text));
       below = Math.max(below, 30);
-    } else if (slot * branch.leaves >= 10) {
+    } else if (!branch.children.length && slot >= 10) {
       const transform = `translate(${here.x} ${here.y + radius + 3}) rotate(-60)`;
       names.push(svg("text", { class: "name leaf", transform }, text));
       below = Math.max(below, 0.8 * long + radius + 8);
@@ -49,7 +51,7 @@ function drawTree({ rounds, labels, mark }, root, top, isLive, { flowing, backwa
     left += slot / 2; // a branch is one slot wider than its children, which keeps families apart
     for (const child of branch.children) {
       const there = hang(child, left, level + 1);
-      const live = !child.more && isLive(top - level, child);
+      const live = !child.more && isLive(top - level, child, level === 0);
       const kind = `${live ? "live" : ""} ${child.own ? "own" : ""}`;
       const ends = backward ? [here, there] : [there, here];
       edges.push(drawEdge(...ends, { gap: child.more ? 9 : 0, kind, flowing: live && flowing }));
@@ -58,7 +60,7 @@ function drawTree({ rounds, labels, mark }, root, top, isLive, { flowing, backwa
     const radius = clamp(0.48 * slot * branch.leaves, 3, 13);
     if (branch.more) marks.push(svg("text", { class: "label", ...here }, `+${branch.more}`));
     else {
-      marks.push(mark(branch.node, here, radius, level ? "" : "chosen"));
+      marks.push(mark(branch.node, here, radius, level ? "" : "chosen", areShort ? undefined : 0));
       name(branch, here, radius);
     }
     return here;

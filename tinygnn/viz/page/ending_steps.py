@@ -1,0 +1,57 @@
+"""The page's steps after the last layer: readout, head, scores and loss."""
+
+from tinygnn.trace import Answer, Trace
+from tinygnn.trace.ending import head_table, readout_table
+from tinygnn.trace.table import cut
+from tinygnn.viz.page.nodes import MAX_LISTED, Drawn
+from tinygnn.viz.page.tables import Data, table_data
+
+PHASES = "head", "scores", "loss"
+
+
+def readout_steps(trace: Trace, drawn: Drawn, kind: str, start: int, columns: int) -> list[Data]:
+    """One step, with a table for each readout of the nodes on show; or none."""
+    nodes, tables = drawn.of_type(kind), []
+    for number, readout in enumerate(trace.readouts):
+        if readout.graph.size == drawn.counts[kind]:
+            table = readout_table(trace, readout, start, nodes, MAX_LISTED)
+            cut([table], columns)
+            marks = [None if x.node is None else (nodes[x.node],) * 2 for x in table.lines]
+            after = readout.rows.after
+            source = "the features" if after < 0 else f"layer {trace[after].round}"
+            tables.append(table_data(table, marks) | {"relation": f"r{number}, of {source}"})
+    return [{"phase": "readout", "subject": "The graph", "shared": tables[::-1]}] * bool(tables)
+
+
+def answer_steps(trace: Trace, answer: Answer, drawn: Drawn, kind: str, columns: int) -> list[Data]:
+    """Each node has tables of its own if the model answers for nodes. Otherwise they share."""
+    whose = subject(trace, answer, drawn, kind, answer.row)
+
+    def tables(row: int) -> list[Data]:
+        made = [head_table(trace, answer, row), answer.scores_table(row), answer.loss_table(row)]
+        cut(made, max(columns, 2))
+        if row != answer.row:
+            made[-1].notes.append(f"The backward steps follow the loss of {whose}, not this one.")
+        return [table_data(table, [None] * len(table.lines)) for table in made]
+
+    if not _is_for_nodes(trace, answer, kind):
+        title, shared = "T" + whose[1:], zip(PHASES, tables(answer.row))
+        return [{"phase": phase, "subject": title, "shared": [table]} for phase, table in shared]
+    each = {i: tables(v) for v, i in drawn.of_type(kind, len(answer.output)).items()}
+    return [
+        {"phase": phase, "tables": [each.get(i, [])[k : k + 1] for i in drawn.place.values()]}
+        for k, phase in enumerate(PHASES)
+    ]
+
+
+def subject(trace: Trace, answer: Answer, drawn: Drawn, kind: str, row: int) -> str:
+    """What a row of the model's output is about."""
+    if answer.pairs is not None:
+        return "the pair " + " and ".join(drawn.name((kind, v)) for v in answer.pairs[:, row])
+    return f"node {drawn.name((kind, row))}" if _is_for_nodes(trace, answer, kind) else "the graph"
+
+
+def _is_for_nodes(trace: Trace, answer: Answer, kind: str) -> bool:
+    counts = {len(layer.output) for layer in trace if layer.sides[1] == kind}
+    is_read_out = any(len(x.output.data) == len(answer.output) for x in trace.readouts)
+    return answer.pairs is None and len(answer.output) in counts and not is_read_out
