@@ -1,11 +1,13 @@
 """GAug-M (Zhao et al. 2021): modify the graph once, then train and predict on the result."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from tinygnn import models, sparse
 from tinygnn.augment.pairs import edit, links, nearest_non_edges, share_of, top_non_edges, unlinked
 from tinygnn.augment.predictor import Reconstruction
-from tinygnn.augment.profiles import profiles
+from tinygnn.augment.profiles import NOTE, profiles
 from tinygnn.augment.trainer import Result, Trainer, on_graph
 from tinygnn.autograd import no_grad
 from tinygnn.graph import Graph
@@ -68,4 +70,5 @@ def gaug_m(
     if neighbours:
         nearest = nearest_non_edges(graph, profiles(trainer), neighbours)
         edited = edit(edited, add=unlinked(edited, nearest))
-    return trainer.train(on_graph(trainer.task, edited))
+    result = trainer.train(on_graph(trainer.task, edited))
+    return replace(result, note=NOTE) if neighbours else result

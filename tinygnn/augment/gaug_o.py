@@ -10,6 +10,7 @@ A' reaches the classifier as `edge_mask`, so the classification loss trains the 
 
 import copy
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ import numpy as np
 from tinygnn import models, nn, optim, train
 from tinygnn.augment.pairs import links
 from tinygnn.augment.predictor import NonNegative, Reconstruction
-from tinygnn.augment.profiles import profiles
+from tinygnn.augment.profiles import NOTE, profiles
 from tinygnn.augment.sampler import sample_graph
 from tinygnn.augment.trainer import Result, Trainer, on_graph
 from tinygnn.autograd import Tensor, no_grad
@@ -106,26 +107,26 @@ def gaug_o(
     predictor_epochs: int = 160,
     classifier_epochs: int | None = None,
     warm_up: float = 0.0,
+    use_profiles: bool = True,
 ) -> Result:
     """Train the predictor alone, then the classifier alone, then both on sampled graphs.
 
-    The predictor reads the nodes' `profiles`, where the paper's reads their features. Without
-    `classifier_epochs`, the classifier starts from the plain model's best weights. The joint stage
-    has half of the trainer's epochs.
+    With `use_profiles` the predictor reads the nodes' `profiles`; the paper's reads their features.
+    Without `classifier_epochs`, the classifier starts from the plain model's best weights. The
+    joint stage has half of the trainer's epochs.
     """
     if not min(beta, warm_up, predictor_epochs, classifier_epochs or 0) >= 0:
         raise ValueError("beta, warm_up and the numbers of epochs must not be negative")
     model = trainer.fresh_model()
     _check_obeys_gates(model, trainer.graph)
-    edges = trainer.shared(
-        "edges", lambda: Reconstruction(trainer.graph, INPUT_SCALE * profiles(trainer))
-    )
+    x = INPUT_SCALE * profiles(trainer) if use_profiles else None
+    edges = trainer.shared(("edges", use_profiles), lambda: Reconstruction(trainer.graph, x))
 
     def pretrained() -> models.GAE:
         predictor = models.GAE(NonNegative(edges.graph.num_features))
         return edges.fit(predictor, predictor_epochs, trainer.progress)
 
-    predictor = copy.deepcopy(trainer.shared(("gae", predictor_epochs), pretrained))
+    predictor = copy.deepcopy(trainer.shared(("gae", predictor_epochs, use_profiles), pretrained))
     if classifier_epochs is None:
         model.load_state_dict(trainer.plain.model.state_dict())
     elif classifier_epochs:
@@ -135,7 +136,7 @@ def gaug_o(
     epochs = max(trainer.epochs // 2, 1)
     warming = WarmUp(for_predictor, epochs, warm_up)
     sampling = {"alpha": alpha, "temperature": temperature, "new_degree": new_degree}
-    return trainer.train(
+    result = trainer.train(
         JointTask(trainer.task, edges, predictor, beta, **sampling),
         model,
         Together(for_model, for_predictor),
@@ -144,3 +145,4 @@ def gaug_o(
         scheduler=trainer.scheduler(for_model),
         on_epoch=lambda history: warming.step(),
     )
+    return replace(result, note=NOTE) if use_profiles else result

@@ -18,6 +18,7 @@ from tinygnn.randomness import Seed, generator
 
 HOPS, RESTART = 8, 0.1  # of the smoothing
 POWER_STEPS = 3
+NOTE = "the edits came from node profiles, which are tinygnn's addition and not the paper's method"
 
 
 def feature_profiles(graph: Graph, channels: int = 64, *, rng: Seed = None) -> np.ndarray:

@@ -38,7 +38,13 @@ METHODS = {
     ),
     "gaug-o": Method(
         gaug_o,
-        [{"alpha": 0.3}, {"alpha": 0.8}, {"alpha": 1.0, "classifier_epochs": 30}],
+        [
+            # The paper's method, with the authors' settings for Cora.
+            {"alpha": 1.0, "beta": 0.8, "classifier_epochs": 30, "use_profiles": False},
+            {"alpha": 0.3},
+            {"alpha": 0.8},
+            {"alpha": 1.0, "classifier_epochs": 30},
+        ],
     ),
     "dropedge": Method(dropedge, [{"p": 0.2}, {"p": 0.6}]),
     "adaedge": Method(adaedge, [{"remove": 0.5, "add": 0.0}, {"remove": 0.5, "add": 0.3}]),

@@ -23,7 +23,7 @@ class Result:
 
     `choice` is the amount of editing, or {} for none. `trials` lists each choice that was tried,
     with its validation score. If `inductive`, the output is simply model(x, the original graph),
-    so the model suits other graphs too.
+    so the model suits other graphs too. `note` says where the choice is not the paper's method.
     """
 
     model: Module
@@ -33,6 +33,7 @@ class Result:
     inductive: bool = True
     choice: dict[str, Any] = field(default_factory=dict)
     trials: list[tuple[dict[str, Any], float]] = field(default_factory=list)
+    note: str = ""
 
     @property
     def graph(self) -> Graph:
@@ -56,7 +57,8 @@ class Result:
         return self.evaluate(stage).score
 
     def __repr__(self) -> str:
-        return f"Result({self.choice or 'no edit'}, val {self.history.metric} {self.val:.4f})"
+        score = f"val {self.history.metric} {self.val:.4f}" + f"; {self.note}" * bool(self.note)
+        return f"Result({self.choice or 'no edit'}, {score})"
 
 
 def is_multi_label(result: Result) -> bool:
