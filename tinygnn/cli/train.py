@@ -4,11 +4,12 @@ import argparse
 import json
 import sys
 from dataclasses import fields
-from itertools import count
+from itertools import count, groupby
 from pathlib import Path
 
 from tinygnn import experiment, features, io, train
 from tinygnn.cli.arguments import add_data_arguments, check_outputs, load_problem
+from tinygnn.experiment.context import homophily_line
 from tinygnn.models import layer_names
 from tinygnn.nn.basic import ACTIVATIONS
 
@@ -22,8 +23,11 @@ def whole_numbers(text: str) -> tuple[int, ...]:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_data_arguments(parser)
     add = parser.add_argument
-    add("--model", type=str.lower, choices=experiment.model_names(), default="gcn")
-    add("--runs", type=int, help="default: 1, or the 10 folds of a set of graphs")
+    names = experiment.model_names()
+    several = f"{', '.join(names)}; several are compared with the first, in one table"
+    options = {"type": str.lower, "choices": names, "default": ["gcn"], "metavar": "NAME"}
+    add("--model", dest="models", nargs="+", help=several, **options)  # type: ignore[arg-type]
+    add("--runs", type=int, help="default: each fold or published split, or 1 (5 to compare)")
     add("--seed", type=int, default=0)
     add("--jobs", type=int, help="processes that share the runs (default: one for each core)")
 
@@ -78,6 +82,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sampler", choices=experiment.SAMPLERS, help="train on parts of a large graph")
     add("--fanout", type=whole_numbers, metavar="N,N", help="neighbours drawn in each layer")
 
+    add = parser.add_argument_group("deepwalk and node2vec").add_argument
+    add("--p", type=float, help="below 1, walks like to step back (default: chosen on validation)")
+    add("--q", type=float, help="below 1, they like to move away")
+    add("--walks-per-node", type=int)
+    add("--walk-length", type=int, help="in steps")
+    add("--window", type=int, help="steps between two nodes that count as close")
+
 
 def run(args: argparse.Namespace) -> None:
     given = {field.name: getattr(args, field.name, None) for field in fields(experiment.Settings)}
@@ -92,8 +103,9 @@ def run(args: argparse.Namespace) -> None:
     if args.figures:
         Path(args.figures).mkdir(parents=True, exist_ok=True)
 
+    args.model = args.models[0]  # which may imply the task
     problem = load_problem(args)
-    print(problem, file=sys.stderr)
+    print(problem, *filter(None, [homophily_line(problem)]), sep="\n", file=sys.stderr)
     if problem.schema is not None:
         print(_columns_in_use(problem.schema), file=sys.stderr)
     if args.predictions:
@@ -120,7 +132,7 @@ def _columns_in_use(schema: io.Schema) -> str:
 
 def _train(
     problem: experiment.Problem, args: argparse.Namespace, changes: dict
-) -> experiment.Report:
+) -> experiment.Report | experiment.Comparison:
     """A finished model is saved as soon as it is the best, so that nothing later can lose it."""
     runs: list[experiment.Run] = []
 
@@ -131,10 +143,13 @@ def _train(
 
     options = {"runs": args.runs, "seed": args.seed, "jobs": args.jobs, "on_run": keep}
     try:
-        return experiment.run(problem, **options, **changes)
+        if len(args.models) > 1:
+            return experiment.compare(problem, args.models, **options, **changes)
+        return experiment.run(problem, args.model, **options, **changes)
     except (Exception, KeyboardInterrupt) as error:
-        finished = [run for run in runs if not run.interrupted]
-        if finished:
+        whole = [run for run in runs if not run.interrupted]
+        for _, group in groupby(whole, lambda run: run.predictor.settings.model):
+            finished = list(group)
             report = experiment.Report(problem.name, finished[0].predictor.settings, finished)
             print(f"tinygnn: the runs that finished: {report}", file=sys.stderr)
         if runs and (args.save or isinstance(error, KeyboardInterrupt)):

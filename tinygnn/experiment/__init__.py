@@ -7,10 +7,12 @@ Read it in this order:
     tasks        the table of tasks: each splits a problem, and fits a `preparation` of the inputs
     runs         train, choose on validation, test once
     repeats      many runs, carried out by `executors`, and their mean
+    comparison   several models in one table; `trials` fits those that are no GNN
     predictor    a trained model that can be saved; `answers` writes what it says as a table
 """
 
 from tinygnn.experiment.answers import answers, load_for
+from tinygnn.experiment.comparison import Comparison, compare
 from tinygnn.experiment.defaults import default_settings
 from tinygnn.experiment.networks import HEADS, MODELS, model_names
 from tinygnn.experiment.predictor import Predictor
@@ -28,6 +30,7 @@ __all__ = [
     "MODELS",
     "SAMPLERS",
     "TASKS",
+    "Comparison",
     "Predictor",
     "Preparation",
     "Problem",
@@ -36,6 +39,7 @@ __all__ = [
     "Run",
     "Settings",
     "answers",
+    "compare",
     "default_settings",
     "load",
     "load_for",

@@ -12,6 +12,9 @@ from tinygnn.experiment.settings import Settings
 from tinygnn.experiment.tasks import TASKS
 from tinygnn.models import layer_names
 
+# The backbone of the GAug paper. A narrower one, or one with dropout on x, gains little from edits.
+_FOR_AUGMENTING = {"hidden": 128, "decay_first_layer_only": False}
+
 
 def default_settings(data: Dataset | Problem, model: str = "gcn", **changes: Any) -> Settings:
     """The paper's settings for this model and kind of data, with `changes` on top."""
@@ -22,6 +25,8 @@ def default_settings(data: Dataset | Problem, model: str = "gcn", **changes: Any
     chosen["metric"] = problem.metric or chosen.get("metric")
     # A sparse data set is a bag of words, which has no units to scale away.
     chosen["scale_features"] = problem.schema is not None or not issparse(problem.graph.x)
+    if changes.get("augment"):
+        chosen |= _FOR_AUGMENTING | ({} if name == "gat" else {"input_dropout": 0.0})
     if changes.get("sampler"):
         chosen |= _for_sampling(problem, changes.get("batch_size", 512))
     return Settings(model, **(chosen | dict(model_spec(model).defaults) | changes))

@@ -1,10 +1,11 @@
 """The model, optimiser and schedule that the settings describe."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from tinygnn import experiment, models, nn, optim
+from tinygnn.experiment import trials
 from tinygnn.experiment.settings import Settings
 from tinygnn.nn.basic import choose
 
@@ -24,6 +25,8 @@ class ModelSpec:
     defaults: Mapping[str, Any] = field(default_factory=dict)  # on top of the task's
     build: Callable[..., nn.Module] | None = None  # in place of the task's `build`
     edge_features: bool = True  # whether it passes them on to a layer that reads them
+    edges: bool = True  # False: its graph has none, so that a GCN layer is a Linear layer
+    fit: Callable[..., Iterable[trials.Trial]] | None = None  # in place of the training loop
 
 
 def gnn_options(s: Settings, edge_dim: int, *more: str) -> dict[str, Any]:
@@ -84,7 +87,20 @@ _DIFFPOOL = {
     "halve_lr_every": None,
 }
 
+_MLP = {"layer": "gcn"}
+_WALKS = {"features": "", "hidden": 128, "weight_decay": 1e-4, "patience": None, "epochs": 200}
+
+
+def _shallow(fit: Callable[..., Iterable[trials.Trial]], **defaults: Any) -> ModelSpec:
+    return ModelSpec(("node",), defaults, trials.no_weights, fit=fit)
+
+
 MODELS: dict[str, ModelSpec] = {
+    "mlp": ModelSpec(defaults=_MLP, edges=False),
+    "label-propagation": _shallow(trials.label_propagation, features=""),
+    "correct-and-smooth": _shallow(trials.correct_and_smooth, features="", **_MLP),
+    "deepwalk": _shallow(trials.node2vec, p=1.0, q=1.0, **_WALKS),
+    "node2vec": _shallow(trials.node2vec, **_WALKS),
     "jknet": ModelSpec(defaults={"layer": "sage", "layers": 3, "jk": "cat"}),
     "diffpool": ModelSpec(("graph", "molecule"), _DIFFPOOL, _diffpool, edge_features=False),
     "gps": ModelSpec(("graph", "molecule"), _GPS, _gps),
@@ -134,12 +150,22 @@ def build_scheduler(s: Settings, optimizer: optim.Optimizer) -> optim.LRSchedule
     return optim.StepLR(optimizer, s.halve_lr_every, 0.5) if s.halve_lr_every else None
 
 
-def _check(s: Settings, task: str, inputs: int, outputs: int, edge_dim: int) -> None:
+def check_model(s: Settings, task: str) -> None:
+    """What can be refused without the data."""
     tasks, layer = model_spec(s.model).tasks, models.layer_names()
     if tasks and task not in tasks:
         raise ValueError(f"{s.model} is for --task {' or '.join(tasks)}, not {task}")
     if s.model in layer and s.layer is not None and layer.get(s.layer) != layer[s.model]:
         raise ValueError(f"{s.model} is a layer itself: use --model {s.layer}")
+    for option in "sampler", "augment", "inductive":
+        if getattr(s, option) and model_spec(s.model).fit:
+            raise ValueError(f"{s.model} is fitted to one whole graph, so it takes no --{option}")
+    if s.augment and not model_spec(s.model).edges:
+        raise ValueError(f"{s.model} reads no edges, so there are none to --augment")
+
+
+def _check(s: Settings, task: str, inputs: int, outputs: int, edge_dim: int) -> None:
+    check_model(s, task)
     if _edge_features(s) == "needed" and not edge_dim:
         raise ValueError(
             f"{s.layer or s.model} needs edge features, and this graph has none: use gin"

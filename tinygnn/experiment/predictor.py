@@ -56,8 +56,9 @@ class Predictor:
         if self.outputs is not None:
             if fingerprint(graph) != self.fingerprint:
                 raise ValueError(
-                    f"with --augment {self.settings.augment}, the model was trained on an edited "
-                    "copy of one graph: train again on this one, or use --augment gaug-o"
+                    f"{self.settings.augment or self.settings.model} answers only for the graph "
+                    "that it was fitted to: train again on this one, or use a model that carries "
+                    "over, such as gcn, with or without --augment gaug-o"
                 )
             return self.outputs[: graph.num_nodes]
         prepared = self.preparation(graph.replace(y=None))

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
 from tinygnn import features, transforms
-from tinygnn.experiment.networks import reads_edge_features
+from tinygnn.experiment.networks import model_spec, reads_edge_features
 from tinygnn.experiment.settings import Settings
 from tinygnn.features.basic import one_hot
 from tinygnn.graph import Graph
@@ -94,6 +94,8 @@ class Preparation:
             _check_same_nodes(graph, id_rows, self.landmarks)
             parts = [id_rows] if graph.x is None else [csr_array(graph.x), id_rows]
             graph = graph.replace(x=hstack(parts, format="csr"))
+        if not model_spec(s.model).edges:
+            return graph.select_edges(np.zeros(0, int))
         if s.virtual_edges:
             graph = transforms.add_virtual_edges(graph)
         if s.virtual_node:

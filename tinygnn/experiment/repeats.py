@@ -1,5 +1,6 @@
 """Repeat a run, here or on an executor, and report the mean and spread of its test scores."""
 
+from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import Executor
 from contextlib import closing
@@ -13,6 +14,7 @@ from tqdm import tqdm
 from tinygnn.datasets import Dataset
 from tinygnn.experiment import executors, workers
 from tinygnn.experiment.defaults import default_settings
+from tinygnn.experiment.networks import check_model
 from tinygnn.experiment.problem import Problem
 from tinygnn.experiment.runs import Run, one_run
 from tinygnn.experiment.settings import Settings
@@ -53,7 +55,20 @@ class Report:
             "test_scores": test,
             "augment": self.settings.augment,
             "choices": [run.choices for run in self.runs],
+            "notes": self.notes(),
+            "heuristic": self._heuristic(),
         }
+
+    def notes(self) -> list[str]:
+        counts = Counter(run.note for run in self.runs if run.note)
+        return [f"in {n} of {len(self.runs)} runs, {note}" for note, n in counts.items()]
+
+    def _heuristic(self) -> dict[str, Any] | None:
+        """For links, the heuristic that won on validation in each run, and its mean test score."""
+        if not (found := [run.heuristic for run in self.runs if run.heuristic]):
+            return None
+        names, scores = zip(*found)
+        return {"name": " or ".join(dict.fromkeys(names)), "test_mean": float(np.mean(scores))}
 
     def __repr__(self) -> str:
         text = (
@@ -63,7 +78,11 @@ class Report:
         chosen = (
             f"\n{k} chosen on validation: {v or 'none'}" for k, v in self.best.choices.items()
         )
-        return text + "".join(chosen)
+        if heuristic := self._heuristic():
+            text += "\nbest heuristic, without training: {name}, test {test_mean:.4f}".format(
+                **heuristic
+            )
+        return "\n".join([text + "".join(chosen), *self.notes()])
 
 
 def run(
@@ -96,6 +115,7 @@ def run(
     if task not in (None, problem.task):
         raise ValueError(f"this is a {problem.task} problem: give the task to experiment.load")
     settings = default_settings(problem, model, **changes)
+    check_model(settings, problem.task)
     TASKS[problem.task].check(problem, settings)
     if runs is None:
         runs = TASKS[problem.task].num_folds(problem, settings) or len(problem.splits) or 1

@@ -4,12 +4,13 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from tinygnn import features, nn, train
-from tinygnn.experiment.networks import build_optimizer, build_scheduler
+from tinygnn.experiment import trials
+from tinygnn.experiment.networks import build_optimizer, build_scheduler, model_spec
 from tinygnn.experiment.predictor import Predictor, fingerprint
 from tinygnn.experiment.problem import Problem
 from tinygnn.experiment.settings import Settings
@@ -39,6 +40,8 @@ class Run:
     split: Split | None = None
     choices: dict[str, Any] = field(default_factory=dict)
     error: BaseException | None = None
+    heuristic: tuple[str, float] | None = None  # the best link heuristic, and its test score
+    note: str = ""
 
     @property
     def model(self) -> nn.Module:
@@ -85,7 +88,8 @@ def one_run(
     another process can interrupt.
     """
     specs = _feature_choices(problem, settings)
-    train_into = _train_augmented if settings.augment else _train_plain
+    is_plain = not (settings.augment or model_spec(settings.model).fit)
+    train_into = _train_plain if is_plain else _train_trials
     candidates: list[_Candidate] = []
     try:
         for spec in specs:
@@ -107,7 +111,10 @@ def one_run(
         run = replace(run, choices={"features": setup.settings.features} | run.choices)
     result = test()
     baseline = setup.baseline(result.target)
-    return replace(run, test=result.score, baseline=baseline, evaluation=result)
+    heuristic = setup.heuristic(setup.task.objective) if setup.heuristic else None
+    return replace(
+        run, test=result.score, baseline=baseline, evaluation=result, heuristic=heuristic
+    )
 
 
 def _best(candidates: list[_Candidate]) -> _Candidate:
@@ -123,6 +130,7 @@ def _feature_choices(problem: Problem, s: Settings) -> list[str | None]:
     first = s.features or (None if graph.num_features else features.DEFAULT_SPEC)
     has_few = len(schema.features) <= FEW_COLUMNS if schema else not graph.num_features
     ids_fit = graph.num_graphs == 1 and graph.num_nodes <= MAX_IDS and not s.inductive
+    ids_fit = ids_fit and model_spec(s.model).edges  # without edges, an id tells of no other node
     return [first, "id,degree"] if s.features is None and has_few and ids_fit else [first]
 
 
@@ -157,29 +165,19 @@ def _train_plain(
             candidates.append(_Candidate(run, setup, partial(train.evaluate, model, setup.task)))
 
 
-def _train_augmented(
+def _train_trials(
     candidates: list[_Candidate], setup: Setup, progress: bool, poll: Callable[[], None]
 ) -> None:
-    """Add a candidate for each amount of editing that beats those before it. The first is none."""
-    from tinygnn import augment
-
-    s, best = setup.settings, -math.inf
-    trainer = augment.Trainer(
-        setup.new_model,
-        cast(train.NodeTask, setup.task),
-        partial(build_optimizer, s),
-        scheduler=partial(build_scheduler, s),
-        epochs=s.epochs,
-        patience=s.patience,
-        progress=progress,
-    )
-    for result in augment.trials(str(s.augment), trainer):
-        if result.signed_val > best:
-            best, predictor = result.signed_val, setup.predictor(result.model)
-            if not result.inductive:
+    """Add a candidate for each trial that beats those before it on validation."""
+    fit, best = model_spec(setup.settings.model).fit or trials.augmented, -math.inf
+    for trial in fit(setup, progress):
+        history, val = trial.record(setup.task), trial.evaluate(setup.task, "val").score
+        if history.signed(val) > best:
+            best, predictor = history.signed(val), setup.predictor(trial.model)
+            if not trial.inductive:
                 mark = fingerprint(setup.problem.graph)
-                predictor = replace(predictor, outputs=result.output, fingerprint=mark)
-            choices = {"augment": result.choice}
-            run = Run(predictor, result.history, result.val, split=setup.split, choices=choices)
-            candidates.append(_Candidate(run, setup, result.evaluate))
+                predictor = replace(predictor, outputs=trial.output, fingerprint=mark)
+            run = Run(predictor, history, val, split=setup.split, choices=trial.choices)
+            test = partial(trial.evaluate, setup.task)
+            candidates.append(_Candidate(replace(run, note=trial.note), setup, test))
         poll()

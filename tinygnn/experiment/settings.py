@@ -28,6 +28,13 @@ class Settings:
     clusters: tuple[int, ...] = (8,)
     head: str = "dot"
 
+    # The walks of node2vec. Without p and q, a few are tried.
+    p: float | None = None
+    q: float | None = None
+    walks_per_node: int = 10
+    walk_length: int = 40
+    window: int = 10
+
     # Its inputs
     features: str | None = None  # None: choose on validation; "": add none
     normalize_features: bool = False

@@ -1,5 +1,6 @@
 """What one run trains on, and the splits and objectives that several tasks share."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, cast
 
@@ -25,6 +26,7 @@ class Setup:
     graph: Graph
     targets: np.ndarray
     split: Split | None = None
+    heuristic: Callable[[train.Objective], tuple[str, float]] | None = None  # a rival's test score
 
     @property
     def settings(self) -> Settings:

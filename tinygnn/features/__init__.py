@@ -4,6 +4,7 @@ from tinygnn.features.basic import constant, degree, one_hot_degree, one_hot_id
 from tinygnn.features.counting import clique_counts, homomorphism_counts, subgraph_counts
 from tinygnn.features.cycles import cycle_counts
 from tinygnn.features.distances import closeness
+from tinygnn.features.homophily import adjusted_homophily, edge_homophily
 from tinygnn.features.paths import betweenness
 from tinygnn.features.ranking import pagerank
 from tinygnn.features.recipes import DEFAULT_SPEC, FEATURES, Featurizer, compute
@@ -15,6 +16,7 @@ __all__ = [
     "DEFAULT_SPEC",
     "FEATURES",
     "Featurizer",
+    "adjusted_homophily",
     "betweenness",
     "clique_counts",
     "closed_walks",
@@ -24,6 +26,7 @@ __all__ = [
     "constant",
     "cycle_counts",
     "degree",
+    "edge_homophily",
     "eigenvector_centrality",
     "homomorphism_counts",
     "laplacian_encoding",

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from tinygnn import nn, splits, train
 from tinygnn.autograd import no_grad
+from tinygnn.experiment.context import best_heuristic
 from tinygnn.experiment.predictor import Predictor
 from tinygnn.experiment.preparation import Preparation
 from tinygnn.experiment.problem import Problem
@@ -34,9 +36,11 @@ class Links(PairTask):
         link_split: Any = splits.inductive_link_split if s.inductive else splits.link_split
         stages = link_split(graph, **edge_fractions(graph, s))
         preparation = Preparation.fit_to_stage(s, stages.train, graph)
+        heuristic = partial(best_heuristic, stages)
         stages = stages.transformed(preparation)
         task = train.LinkTask(stages)
-        return Setup(problem, task, preparation, stages.train.graph, stages.train.labels)
+        graph, targets = stages.train.graph, stages.train.labels
+        return Setup(problem, task, preparation, graph, targets, heuristic=heuristic)
 
     def check_answerable(self, problem: Problem, head: str | None) -> None:
         check_rankable(problem.graph, head)
