@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any, cast
 
 import numpy as np
@@ -15,7 +16,7 @@ from tinygnn.experiment.problem import Problem
 from tinygnn.experiment.settings import Settings
 from tinygnn.experiment.setups import Setup, objective_of, split_labelled
 from tinygnn.experiment.tasks.base import Answers, TaskSpec, graph_column
-from tinygnn.graph import DataLoader, Graph, unbatch
+from tinygnn.graph import Graph, batch, unbatch
 from tinygnn.splits import Split
 
 FOLDS = 10
@@ -42,7 +43,7 @@ class _SignFlipping(train.GraphTask):
         batches = super().batches(stage)
         if stage != "train" or not self.columns:
             return batches
-        return (transforms.flip_signs(batch, self.columns, self.centre) for batch in batches)
+        return (transforms.flip_signs(some, self.columns, self.centre) for some in batches)
 
 
 def _eigenvector_columns(preparation: Preparation) -> tuple[list[int], list[float]]:
@@ -60,7 +61,7 @@ def _eigenvector_columns(preparation: Preparation) -> tuple[list[int], list[floa
 
 class GraphLabels(TaskSpec):
     name = "graph"
-    options = "folds", "inductive"
+    options: tuple[str, ...] = "folds", "inductive"
 
     def defaults(self, problem: Problem, model: str) -> dict[str, Any]:
         if model != "gps":
@@ -102,7 +103,11 @@ class GraphLabels(TaskSpec):
         return models.GraphClassifier(s.layer or s.model, inputs, s.hidden, outputs, **options)
 
     def output(self, model: nn.Module, prepared: Graph, graph: Graph, pairs: Any) -> np.ndarray:
-        return np.vstack([model(b.x, b).data for b in DataLoader(unbatch(prepared), 256)])
+        # Up to 256 graphs at a time, and fewer large ones, as attention costs a size's square.
+        graphs, cost = unbatch(prepared), np.maximum(np.diff(prepared.ptr) ** 2, 2**14)
+        starts = np.unique(cost.cumsum() // 2**22, return_index=True)[1]
+        batches = (batch(graphs[a:b]) for a, b in pairwise([*starts, len(graphs)]))
+        return np.vstack([model(some.x, some).data for some in batches])
 
     def answers(self, predictor: Predictor, problem: Problem, pairs: Any, top: int) -> Answers:
         names = graph_column(problem, np.arange(problem.graph.num_graphs))

@@ -33,7 +33,7 @@ _DEFAULTS: dict[str, Any] = {
     "layers": 4,
     "norm": None,  # under a sum readout, the noise of batch statistics adds up over the atoms
     "skip": "sum",
-    "dropout": 0.0,
+    "dropout": 0.2,
     "lr": 0.005,
     "halve_lr_every": None,
     "cosine": True,
@@ -76,7 +76,7 @@ class Molecules(GraphLabels):
             if getattr(request, flag):
                 raise ValueError(f"--{flag} does not go with a table of molecules")
         split_column = request.column("split")
-        if split_column in map(table.column, request.ignore):
+        if split_column in [table.column(name) for name in request.ignore]:
             split_column = None
         others = [name for name in table.names if name not in (column, split_column)]
         names = label_names(table, request.label, others)
@@ -108,9 +108,9 @@ class Molecules(GraphLabels):
         chosen = super().defaults(problem, model) | _DEFAULTS
         chosen["epochs"] = int(np.clip(1_200_000 // max(problem.known.sum(), 1), 20, 100))
         if problem.kind == "value":
-            chosen["metric"] = "mae"
+            chosen |= {"metric": "mae", "dropout": 0.0}  # its noise would go into every value
         elif problem.kind == "multi-label" or len(cast(io.Column, problem.label).classes) == 2:
-            rarer = np.minimum(*((problem.y == answer).sum(axis=0) for answer in (0, 1)))
+            rarer = np.minimum(*(np.sum(problem.y == answer, axis=0) for answer in (0, 1)))
             chosen["metric"] = "roc-auc" if rarer.max() >= ENOUGH_TO_RANK else "accuracy"
         return chosen
 
