@@ -72,8 +72,10 @@ _GPS = {
     "features": "random-walk:20",
     "hidden": 64,
     "heads": 4,
+    "norm": "batch_norm",
     "dropout": 0.0,
     "lr": 0.002,
+    "weight_decay": 0.0,
     "halve_lr_every": None,
     "cosine": True,
 }
