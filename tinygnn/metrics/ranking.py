@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from tinygnn.metrics.inputs import as_array, averaged, paired
 
+SCORES = 2**22  # held at once by those who rank everything for every query
+
 
 def roc_curve(
     y_true: ArrayLike, y_score: ArrayLike, drop_intermediate: bool = True
@@ -107,6 +109,49 @@ def mrr(y_true: ArrayLike, y_score: ArrayLike) -> float:
     0.7
     """
     return float(np.mean(1 / ranks(y_true, y_score)))
+
+
+def top_k(scores: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:
+    """(columns, scores) of each row's k largest, best first. A tie goes to the earlier column.
+
+    >>> top_k(np.array([[0.1, 0.7, 0.3, 0.7]]), 3)[0]
+    array([[1, 3, 2]])
+    """
+    if k < 1:
+        raise ValueError(f"k must be at least 1, not {k}")
+    (count, width), k = scores.shape, min(k, scores.shape[1])
+    # Deal the columns into groups. The kth largest of the groups' maxima is reached by k scores
+    # or more, and by few others, so only those few have to be sorted.
+    groups = min(max(16 * k, 512), width)
+    dealt = scores[:, : width - width % groups].reshape(count, width // groups, groups)
+    least = np.partition(dealt.max(axis=1), -k, axis=1)[:, [-k]]
+    if np.isnan(scores.max(initial=0)):
+        raise ValueError("the scores hold NaN, which has no rank")
+    row, column = np.divmod(np.flatnonzero(scores >= least), width)
+    order = np.lexsort((-scores[row, column], row))
+    best = column[order][row.searchsorted(np.arange(count))[:, None] + np.arange(k)]
+    return best, np.take_along_axis(scores, best, axis=1)
+
+
+def recall_at_k(is_hit: ArrayLike, num_relevant: ArrayLike) -> np.ndarray:
+    """For each query, the share of its `num_relevant` items that are in its list of k.
+
+    `is_hit` (queries, k) says which places of each list hold a relevant item.
+
+    >>> recall_at_k([[True, False, True]], [4])
+    array([0.5])
+    """
+    return np.sum(is_hit, axis=1) / np.asarray(num_relevant)
+
+
+def ndcg_at_k(is_hit: ArrayLike, num_relevant: ArrayLike) -> np.ndarray:
+    """As `recall_at_k`, but a hit in place p gains 1 / log2(p + 1), and the best list scores 1.
+
+    >>> ndcg_at_k([[False, False, True]], [1])  # (1 / log2(4)) / (1 / log2(2))
+    array([0.5])
+    """
+    gain = 1 / np.log2(np.arange(np.shape(is_hit)[1]) + 2)
+    return is_hit @ gain / gain.cumsum()[np.minimum(num_relevant, len(gain)) - 1]
 
 
 def _positives(true: np.ndarray, score: np.ndarray) -> np.ndarray:

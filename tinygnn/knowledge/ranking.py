@@ -1,0 +1,81 @@
+"""Where the true answer stands among all the entities, once other true answers are set aside."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from tinygnn.autograd import no_grad
+from tinygnn.knowledge.model import KGEModel
+from tinygnn.metrics.ranking import SCORES
+from tinygnn.sparse.indexing import spans, stable_order
+from tinygnn.splits.typed import Triples
+
+
+def tail_scores(
+    model: KGEModel, queries: np.ndarray, known: np.ndarray
+) -> Iterator[tuple[np.ndarray, np.ndarray, tuple[np.ndarray, np.ndarray]]]:
+    """A few `queries` (head, relation, ...) at a time: those, and the scores of all their tails.
+
+    With them come the (rows, columns) of the scores that belong to the `known` triples.
+    """
+    keys = known[:, 1] * model.num_nodes + known[:, 0]
+    order = stable_order(keys)
+    keys, tails, step = keys[order], known[order, 2], max(SCORES // model.num_nodes, 1)
+    with no_grad():
+        table = model.eval().entities()
+    for at in range(0, len(queries), step):
+        block = queries[at : at + step]
+        with no_grad():
+            q = model.query(table[block[:, 0]], model.relation(block[:, 1]))
+            scores = model.match_all(q, table).data
+        asked = block[:, 1] * model.num_nodes + block[:, 0]
+        first = keys.searchsorted(asked)
+        count = keys.searchsorted(asked, "right") - first
+        yield block, scores, (np.arange(len(block)).repeat(count), tails[spans(first, count)])
+
+
+def filtered_ranks(model: KGEModel, data: Triples, stage: str = "test") -> np.ndarray:
+    """rank = 1 + the wrong answers that score higher + half of those that score the same.
+
+    The result has the rank of the tail of each triple of `stage`, and then that of each head. An
+    answer is not wrong if it is a fact of this stage or an earlier one: so the test ranks are
+    filtered with all of `data`, and the validation ranks know nothing of the test facts.
+
+    >>> from tinygnn.knowledge import DistMult
+    >>> data = Triples.from_names([("a", "r", "b")], test=[("a", "r", "c")])
+    >>> model = DistMult(3, 1, 1)
+    >>> model.entity.weight.data[:, 0], model.relation.weight.data[:] = [1, 9, 1], 1
+    >>> filtered_ranks(model, data)  # b is no rival of the tail c, but a is; and b beats the head
+    array([1.5, 2.5])
+    """
+    if (model.num_nodes, model.num_relations) != (data.num_entities, data.num_relations):
+        raise ValueError(f"the model was built for other entities or relations than {data}")
+    known = data.both_ways(data.up_to(stage))
+    return tail_ranks(model, data.both_ways(getattr(data, stage)), known)
+
+
+def tail_ranks(model: KGEModel, queries: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """The rank of each query's own tail, against the tails that make no `known` triple."""
+    ranks = [np.empty(0)]
+    for block, scores, is_true in tail_scores(model, queries, known):
+        if not np.isfinite(scores.min()):  # a NaN beats nothing, and so would rank first
+            raise FloatingPointError("the model's scores are not finite: lower the learning rate")
+        own = scores[np.arange(len(block)), block[:, 2]][:, None]
+        scores[is_true] = -np.inf  # the answer itself is among them
+        ranks.append(1 + (_count(scores > own) + _count(scores >= own)) / 2)
+    return np.concatenate(ranks)
+
+
+def _count(mask: np.ndarray) -> np.ndarray:
+    """`mask.sum(axis=1)`, several times as fast: eight entries are counted at once."""
+    return np.bitwise_count(np.packbits(mask, axis=1)).sum(axis=1, dtype=np.uint32)
+
+
+def summary(ranks: np.ndarray) -> dict[str, float]:
+    """The mean reciprocal rank, and the share of the ranks that are at most 1, 3 and 10.
+
+    >>> summary(np.array([1, 4]))
+    {'mrr': 0.625, 'hits@1': 0.5, 'hits@3': 0.5, 'hits@10': 1.0}
+    """
+    hits = {f"hits@{k}": float(np.mean(ranks <= k)) for k in (1, 3, 10)}
+    return {"mrr": float(np.mean(1 / ranks))} | hits

@@ -1,0 +1,23 @@
+"""RotatE (Sun et al. 2019), https://arxiv.org/abs/1902.10197."""
+
+from tinygnn.autograd import Tensor
+from tinygnn.autograd.pointwise import cos, sin
+from tinygnn.knowledge.model import DistanceModel, complex_product, halves
+
+
+class RotatE(DistanceModel):
+    """score(h, r, t) = -|h e^(ir) - t|: a relation turns each complex h[k] by the angle r[k].
+
+    The arguments are those of `KGEModel`.
+
+    >>> model = RotatE(num_nodes=2, num_relations=1, hidden_channels=1)
+    >>> model.entity.weight.data[:] = [[1, 0], [0, 3]]  # 1 and 3i
+    >>> model.relation.weight.data[0] = 3.14159 / 2  # a quarter turn
+    >>> model([0, 1], [0, 0], [1, 0])  # i is 2 from 3i, and -3 is 4 from 1
+    Tensor([-2., -4.], requires_grad=True)
+    """
+
+    entity_parts = 2
+
+    def query(self, h: Tensor, r: Tensor) -> Tensor:
+        return complex_product(*halves(h), cos(r), sin(r))
