@@ -12,6 +12,7 @@ from tinygnn.datasets.heterophilous import minesweeper, texas
 from tinygnn.datasets.planetoid import planetoid
 from tinygnn.datasets.social import air_usa, lane
 from tinygnn.datasets.tu import USUAL_NAMES, tu, tu_folder
+from tinygnn.datasets.typed import HeteroDataset, acm, dblp, lastfm, triples
 from tinygnn.datasets.unlabelled import BREC_GROUPS, aids700, aids700_distances, brec, mckay
 
 __all__ = [
@@ -19,6 +20,7 @@ __all__ = [
     "Dataset",
     "DatasetError",
     "GraphDataset",
+    "HeteroDataset",
     "NodeDataset",
     "aids700",
     "aids700_distances",
@@ -51,6 +53,11 @@ LOADERS: dict[str, Callable[[], Dataset]] = {
     "graph8c": partial(mckay, "graph8c"),
     "sr25": partial(mckay, "sr25"),
     "brec": brec,
+    "acm": acm,
+    "dblp": dblp,
+    "umls": partial(triples, "umls"),
+    "wn18rr": partial(triples, "wn18rr"),
+    "lastfm": lastfm,
 }
 NAMES = [*LOADERS, *map(str.lower, USUAL_NAMES)]
 

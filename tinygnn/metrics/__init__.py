@@ -4,7 +4,17 @@
 """
 
 from tinygnn.metrics.classification import accuracy, confusion_matrix, f1, precision, recall
-from tinygnn.metrics.ranking import average_precision, hits_at_k, mrr, ranks, roc_auc, roc_curve
+from tinygnn.metrics.ranking import (
+    average_precision,
+    hits_at_k,
+    mrr,
+    ndcg_at_k,
+    ranks,
+    recall_at_k,
+    roc_auc,
+    roc_curve,
+    top_k,
+)
 from tinygnn.metrics.regression import mae, rmse
 
 __all__ = [
@@ -15,10 +25,13 @@ __all__ = [
     "hits_at_k",
     "mae",
     "mrr",
+    "ndcg_at_k",
     "precision",
     "ranks",
     "recall",
+    "recall_at_k",
     "rmse",
     "roc_auc",
     "roc_curve",
+    "top_k",
 ]

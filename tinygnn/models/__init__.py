@@ -11,20 +11,25 @@ from tinygnn.models.graphs import GraphClassifier, Siamese
 from tinygnn.models.layers import LAYERS, LayerOptions, LayerSpec, layer_names, layer_spec
 from tinygnn.models.links import GAE, VGAE, EdgePredictor
 from tinygnn.models.molecules import MoleculeGNN
+from tinygnn.models.typed import HAN, RGCN, HeteroGNN, TypedInput
 
 __all__ = [
     "GAE",
     "GNN",
     "GPS",
+    "HAN",
     "LAYERS",
+    "RGCN",
     "VGAE",
     "DiffPool",
     "EdgePredictor",
     "GraphClassifier",
+    "HeteroGNN",
     "LayerOptions",
     "LayerSpec",
     "MoleculeGNN",
     "Siamese",
+    "TypedInput",
     "layer_names",
     "layer_spec",
 ]
