@@ -104,11 +104,12 @@ class Molecules(GraphLabels):
         return _problem(request, cast(io.Schema, predictor.schema).features)
 
     def defaults(self, problem: Problem, model: str) -> dict[str, Any]:
-        """The field's usual metrics, and at most about a million molecules of training."""
+        """The field's usual metrics, and fewer epochs for a table of over 12,000 molecules."""
         chosen = super().defaults(problem, model) | _DEFAULTS
-        chosen["epochs"] = int(np.clip(1_200_000 // max(problem.known.sum(), 1), 20, 100))
+        epochs = 150 if problem.kind == "value" and model != "gps" else 100
+        chosen["epochs"] = int(np.clip(epochs * 12_000 // max(problem.known.sum(), 1), 20, epochs))
         if problem.kind == "value":
-            chosen |= {"metric": "mae", "dropout": 0.0}  # its noise would go into every value
+            chosen |= {"metric": "mae", "dropout": 0.0, "weight_decay": 1e-5}
         elif problem.kind == "multi-label" or len(cast(io.Column, problem.label).classes) == 2:
             rarer = np.minimum(*(np.sum(problem.y == answer, axis=0) for answer in (0, 1)))
             chosen["metric"] = "roc-auc" if rarer.max() >= ENOUGH_TO_RANK else "accuracy"
