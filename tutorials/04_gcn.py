@@ -46,7 +46,8 @@ assert np.isclose(h[0].item(), 1 / 2 + 2 / np.sqrt(6))
 karate = datasets.load("karate")
 graph, split = karate.graph, karate.split
 print(graph)
-print("labelled for training:", split.train)
+viz.draw_graph(graph, graph.y, range(34), highlight=split.train, title="ring: a label we may use")
+plt.show()
 
 # %% [markdown]
 # ## The network
@@ -59,16 +60,21 @@ print("labelled for training:", split.train)
 # %%
 class Net(nn.Module):
     def __init__(self):
+        super().__init__()
         self.first = nn.GCNConv(34, 16)
         self.second = nn.GCNConv(16, 2)
 
+    def embed(self, x, graph):
+        return F.relu(self.first(x, graph))
+
     def forward(self, x, graph):
-        return self.second(F.relu(self.first(x, graph)), graph)
+        return self.second(self.embed(x, graph), graph)
 
 
 tg.manual_seed(0)  # the parameters start at random
 model = Net()
 before = model(graph.x, graph).numpy()
+embedded_before = model.embed(graph.x, graph).numpy()
 print(model)
 
 # %% [markdown]
@@ -85,7 +91,7 @@ losses = []
 for _ in range(100):
     optimizer.zero_grad()  # forget the last gradients
     logits = model(graph.x, graph)  # all the nodes take part,
-    loss = F.cross_entropy(logits[split.train], graph.y[split.train])  # but only two are marked
+    loss = F.cross_entropy(logits[split.train], graph.y[split.train])  # but only two are scored
     loss.backward()
     optimizer.step()
     losses.append(loss.item())
@@ -97,15 +103,39 @@ print(f"loss {losses[0]:.2f} -> {losses[-1]:.4f}; right for {accuracy:.0%} of th
 assert accuracy > 0.9
 
 # %%
-wrong = np.flatnonzero(predicted != graph.y)
 _, axes = plt.subplots(1, 3, figsize=(12, 4), width_ratios=[2, 3, 3], layout="constrained")
 viz.style.axes(axes[0]).plot(losses, color=viz.style.colour(0))
 axes[0].set(xlabel="epoch", ylabel="loss on the two leaders")
-viz.draw_graph(graph, before.argmax(axis=1), range(34), title="before training", ax=axes[1])
-viz.draw_graph(
-    graph, predicted, range(34), highlight=wrong, title="after (ring: wrong)", ax=axes[2]
-)
+for ax, logits, when in zip(axes[1:], (before, after), ("before", "after")):
+    guess = logits.argmax(axis=1)
+    marks = np.where(guess == graph.y, "", "x")
+    title = f"predictions {when} training\nring: labelled; x: wrong"
+    viz.draw_graph(graph, guess, marks, highlight=split.train, title=title, ax=ax)
 plt.show()
+
+# %% [markdown]
+# ## What it learnt
+#
+# The 16 numbers that the first layer gives a member are that member's *embedding*. To draw them, we
+# keep the two directions in which they vary most (their *principal components*). The colours are
+# the true sides. Training has pulled the sides apart, though it saw only the two ringed labels.
+
+# %%
+embedded_after = model.embed(graph.x, graph).numpy()
+_, axes = plt.subplots(1, 2, figsize=(9, 4), sharex=True, sharey=True, layout="constrained")
+for ax, h, when in zip(axes, (embedded_before, embedded_after), ("before", "after")):
+    centred = h - h.mean(axis=0)
+    points = centred @ np.linalg.svd(centred)[2][:2].T
+    for side in 0, 1:
+        viz.style.axes(ax).scatter(*points[graph.y == side].T, color=viz.style.colour(side))
+    ax.scatter(*points[split.train].T, s=160, facecolors="none", edgecolors="black")
+    ax.set(title=f"embeddings {when} training", xlabel="first component")
+axes[0].set_ylabel("second component")
+plt.show()
+
+# The first component alone now gives nearly every member's side.
+agreement = np.mean((points[:, 0] > 0) == graph.y)
+assert max(agreement, 1 - agreement) > 0.85
 
 # %% [markdown]
 # ## Was it the graph?

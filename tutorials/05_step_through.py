@@ -22,8 +22,7 @@ import numpy as np
 
 import tinygnn as tg
 from tinygnn import datasets, models, nn, train, viz
-from tinygnn.nn import functional as F
-from tinygnn.trace import Tape, Trace, detect_nan
+from tinygnn.trace import Answer, Tape, Trace, detect_nan
 
 path = tg.Graph.from_edges([(0, 1), (1, 2)])
 x = tg.Tensor([[1], [2], [3]], requires_grad=True)
@@ -61,7 +60,7 @@ viz.draw_tape(tape)
 plt.show()
 
 # %% [markdown]
-# ## Whom does attention listen to?
+# ## Attention
 #
 # A graph attention network (GAT) does not take its coefficients from the degrees. It gives each
 # edge a score, computed from the rows at its two ends, and a softmax turns the scores into each
@@ -76,7 +75,8 @@ train.fit(model, train.NodeTask(graph, karate.split), epochs=30, progress=False)
 
 with Trace() as t:
     logits = model(graph.x, graph)
-F.cross_entropy(logits[[8]], graph.y[[8]]).backward()  # the loss of member 8 alone
+answer = Answer(logits, graph.y, row=8)
+answer.loss.backward()  # the cross-entropy of member 8 alone
 print(t)
 t.explain(node=8, layer=1)
 assert np.isclose(t[1].attention[t[1].edges_into(8)].sum(), 1)
@@ -86,7 +86,8 @@ assert np.isclose(t[1].attention[t[1].edges_into(8)].sum(), 1)
 # `page.save("gat.html")` and open the file in a browser. Click on a node, and use the arrow keys.
 
 # %%
-page = viz.Page(t, node=8, classes=graph.y, class_names=["instructor's side", "officer's side"])
+sides = ["instructor's side", "officer's side"]
+page = viz.Page(t, node=8, answer=answer, classes=graph.y, class_names=sides)
 page
 
 # %% [markdown]
@@ -123,9 +124,10 @@ except ValueError as error:
 # ## Things to try
 #
 # 1. Trace the `Agree` layer of tutorial 2. `explain` works out its equations from what it ran.
-# 2. On the page, go to the last backward step. Which members get no gradient, and why?
+# 2. On the page, go to a backward step and click on members. Which get no gradient, and why? Then
+#    go to the last step: which friendships decided member 8's side?
 # 3. From a shell, run `tinygnn explain karate --model gin --node 8`. What does GIN's update do that
 #    GAT's does not?
 #
-# **Read next:** `tinygnn/nn/gat.py`, beside the page. How a trace listens is in
+# **Read next:** `tinygnn/nn/gat.py`, beside the page. How a trace is recorded is in
 # `tinygnn/trace/recorder.py`.

@@ -6,30 +6,38 @@
 # The colour refinement of tutorial 6 loses nothing. In each round, two nodes keep a common colour
 # only if they had one before and their neighbours' colours are the same multiset. Used on two
 # graphs, it is the Weisfeiler-Leman (WL) test: if they end with different numbers of some colour,
-# they cannot be one graph numbered in two ways (*isomorphic*). Here is all of it.
+# they cannot be one graph numbered in two ways (*isomorphic*). We will follow it on this graph.
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
 
 import tinygnn as tg
-from tinygnn import theory, viz, wl
+from tinygnn import nn, theory, viz, wl
 from tinygnn.models import GNN
 from tinygnn.theory import gallery
 
 graph = gallery.graph("lecture")
+viz.draw_graph(graph, labels=range(5), title="five nodes with equal features")
+plt.show()
+
+# %% [markdown]
+# All nodes start with colour 0, so the first round can only sort them by degree: 2, 2, 1, 2, 3. In
+# the second, node 3 parts from nodes 0 and 1, because it alone has a neighbour of degree 1. A
+# `palette` gives each new combination of colours the next free number.
 
 
+# %%
 def one_round(colours):
     palette, new = {}, []
     for v in range(graph.num_nodes):
-        heard = sorted(colours[u] for u in graph.senders[graph.receivers == v])
-        new.append(palette.setdefault((colours[v], *heard), len(palette)))
+        neighbours = sorted(colours[u] for u in graph.senders[graph.receivers == v])
+        new.append(palette.setdefault((colours[v], *neighbours), len(palette)))
     return new
 
 
-first = one_round([0, 0, 0, 0, 0])  # the degrees are 2, 2, 1, 2, 3
-second = one_round(first)  # node 3 has a neighbour of degree 1, and nodes 0 and 1 have none
+first = one_round([0, 0, 0, 0, 0])
+second = one_round(first)
 assert [first, second] == [[0, 0, 1, 0, 2], [0, 0, 1, 2, 3]] == wl.refine(graph)[1:].tolist()
 
 # %% [markdown]
@@ -41,14 +49,48 @@ assert [first, second] == [[0, 0, 1, 0, 2], [0, 0, 1, 2, 3]] == wl.refine(graph)
 #     h'[v] = MLP((1 + eps) h[v] + sum of h[u] over the neighbours u)
 #
 # Let each h be the one-hot row of a colour. The sum then counts the neighbours of each colour, and
-# with eps = 1/2 the one entry that is not whole marks the node's own. Node 0 has colour 0 and hears
-# the colours 0 and 2, so it gets 1.5 (1, 0, 0) + (1, 0, 0) + (0, 0, 1) = (2.5, 0, 1). The MLP plays
-# the `palette`: it gives each distinct row a new one-hot row. `gin_like_wl` writes down such
-# weights.
+# with eps = 1/2 the one entry that is not whole marks the node's own. After the first round, node 0
+# has colour 0 and its neighbours have 0 and 2. It gets 1.5 (1, 0, 0) + (1, 0, 0) + (0, 0, 1), which
+# is (2.5, 0, 1).
+
+# %%
+h = np.eye(3, dtype=np.float32)[first]
+sums = nn.GINConv(nn.Identity(), eps=0.5)(h, graph).numpy()
+print(sums)
+assert sums[0].tolist() == [2.5, 0, 1]
+
+# %% [markdown]
+# ## An MLP as the palette
+#
+# The MLP has to give each distinct row a new one-hot row. We can write its weights down.
+#
+# 1. Read a row as the digits of one integer $t$: double it, and weigh its entries by 1, 10 and 100.
+#    So (2.5, 0, 1) becomes 205. Here no doubled entry reaches 10, so distinct rows stay distinct.
+# 2. Detect each integer $c$ that occurs, with three ReLUs. This sum is 1 at $t = c$, and 0 at every
+#    other integer:
+#
+# $$\mathrm{relu}(t - c + 1) - 2\,\mathrm{relu}(t - c) + \mathrm{relu}(t - c - 1)$$
+
+# %%
+digits = np.array([2, 20, 200])
+codes = np.array(list(dict.fromkeys(sums @ digits)))  # each integer c, in order of appearance
+print("codes:", codes)
+
+hidden, output = nn.Linear(3, 3 * len(codes)), nn.Linear(3 * len(codes), len(codes), bias=False)
+with tg.no_grad():
+    hidden.weight[:] = digits  # every hidden unit computes t,
+    hidden.bias[:] = ([1, 0, -1] - codes[:, None]).ravel()  # and adds 1 - c, -c or -1 - c
+    output.weight[:] = np.kron(np.eye(len(codes)), [1, -2, 1])  # 1, -2, 1 for each c's three units
+layer = nn.GINConv(nn.Sequential(hidden, nn.ReLU(), output), eps=0.5)
+print(layer(h, graph).numpy())
+assert np.array_equal(layer(h, graph).numpy(), np.eye(4)[second])
+
+# %% [markdown]
+# That is WL's second round, exactly. `theory.gin_like_wl` builds such a layer for every round, with
+# random integers in place of our 2, 20 and 200, so that they serve for any degrees.
 
 # %%
 network, inputs = theory.gin_like_wl(graph, rng=0)
-print(network(inputs.x, inputs).numpy())
 assert np.array_equal(network(inputs.x, inputs).numpy(), np.eye(4)[second])
 
 rounds = theory.wl_and_gin(graph)
@@ -69,7 +111,7 @@ print(theory.wl_and_gin(graph, network=GNN("sage", 1, 16, rng=0)))
 # To step through both on two graphs at once, open this page. From a script, `save` it first.
 
 # %%
-viz.Page(pair=(graph, gallery.path(5)))
+viz.Page(pair=(graph, gallery.path(5)), pair_names=("our graph", "a path"))
 
 # %% [markdown]
 # ## Why epsilon matters
@@ -105,6 +147,6 @@ assert wl.kernel(two, rounds=1)[0, 1] == 12
 #
 # 1. How many rounds does `wl.refine(gallery.path(n))` take?
 # 2. eps = 1 fails too. Find two neighbourhoods that it confuses, with `gallery.neighbourhood`.
-# 3. Print `network.layers[1].state_dict()`. How do three ReLUs pick out one integer?
+# 3. Which degree is too large for our `digits`? Find two rows that they turn into one integer.
 #
 # **Read next:** `tinygnn/wl/palette.py`, then `tinygnn/theory/gin.py`.

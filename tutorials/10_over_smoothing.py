@@ -19,7 +19,7 @@
 import matplotlib.pyplot as plt
 import numpy as np
 
-from tinygnn import datasets, theory, viz
+from tinygnn import datasets, splits, theory, train, viz
 from tinygnn.models import GNN
 from tinygnn.theory import gallery
 
@@ -32,19 +32,24 @@ assert np.allclose(theory.smooth(x, path, 50, normalize="mean"), 2)
 #
 # With GCN's own weights, 1 / sqrt(degree[u] degree[v]), the limit is not quite constant: each node
 # ends at sqrt(degree) times one row, shared by its connected part of the graph (*component*). Watch
-# the karate club, with two random features for each member. The two factions first move apart, and
-# then all members fall onto one line, in order of degree.
+# the karate club, with two random features for each member. On the same axes (top), the members
+# collapse into a dot. Magnified (bottom), the two factions first move apart, and then all members
+# fall onto one line, in order of degree.
 
 # %%
 club = datasets.karate().graph
 x = np.random.default_rng(0).normal(size=(34, 2))
 
-_, axes = plt.subplots(1, 4, figsize=(11, 2.8), layout="constrained")
-for ax, depth in zip(axes, (0, 3, 15, 100)):
+_, axes = plt.subplots(2, 4, figsize=(11, 5.4), layout="constrained")
+for (whole, magnified), depth in zip(axes.T, (0, 3, 15, 100)):
     h = theory.smooth(x, club, depth)
     for faction in 0, 1:
-        viz.style.axes(ax).scatter(*h[club.y == faction].T)
-    ax.set_title(f"{depth} layers")
+        for ax in whole, magnified:
+            viz.style.axes(ax).scatter(*h[club.y == faction].T, s=16)
+            ax.locator_params(nbins=4)
+    whole.set(title=f"{depth} layers", xlim=(-2.6, 2.6), ylim=(-2.6, 2.6))
+axes[0, 0].set_ylabel("the same axes")
+axes[1, 0].set_ylabel("magnified")
 plt.show()
 
 limit = theory.smoothing_limit(x, club)
@@ -100,6 +105,42 @@ plt.show()
 assert last[-1] < last[0] / 1000 and joined[-1] > last[0] / 10
 
 # %% [markdown]
+# ## Does training cure it?
+#
+# Take three communities of 100 nodes, with noisy features, and train GCNs of several depths to tell
+# them apart. A few layers average the noise away. Many layers average the communities away too.
+
+# %%
+data = datasets.block_model(rng=0)
+task = train.NodeTask(data.graph, splits.random_split(300, val=0.2, test=0.5, rng=0))
+depths = [1, 2, 4, 8, 16, 32]
+
+
+def accuracy(depth, jk):
+    model = GNN("gcn", data.num_features, 16, data.num_classes, num_layers=depth, jk=jk, rng=0)
+    train.fit(model, task, epochs=50, progress=False, rng=0)
+    return train.evaluate(model, task, "test").score
+
+
+plain, jumping = ([accuracy(depth, jk) for depth in depths] for jk in (None, "cat"))
+
+ax = viz.style.axes()
+ax.plot(depths, plain, "o-", label="from the last layer")
+ax.plot(depths, jumping, "s-", label="from all layers")
+ax.axhline(1 / 3, color="grey", linestyle=":", label="guessing")
+ax.set_xscale("log")
+ax.minorticks_off()
+ax.set_xticks(depths, depths)
+ax.set(xlabel="layers", ylabel="test accuracy", ylim=(0, 1.02))
+ax.legend(frameon=False)
+plt.show()
+
+assert plain[-1] < plain[1] - 0.2 and jumping[-1] > plain[-1] + 0.2
+
+# %% [markdown]
+# This is one short run for each depth. Smoothing is not the only cause of the fall: gradients also
+# shrink on their way back through many layers, and jumping knowledge shortens that way too.
+#
 # ## Things to try
 #
 # 1. Compare `theory.smoothing_rate` for `gallery.cycle(30)` and `gallery.complete(30)`. Which kind

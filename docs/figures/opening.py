@@ -12,7 +12,7 @@ from playwright.sync_api import sync_playwright
 
 from tinygnn import cli
 
-COMMAND = "explain karate --model gcn --node 31 --hidden 16"
+COMMAND = "explain karate --model gcn --node 31"
 PICTURE = Path(__file__).with_suffix(".png")
 OFFLINE = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -25,11 +25,9 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         raise SystemExit(1)
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
     tab = browser.new_page(
-        viewport={"width": 1280, "height": 730}, device_scale_factor=1.5, reduced_motion="reduce"
+        viewport={"width": 1280, "height": 760}, device_scale_factor=1.5, reduced_motion="reduce"
     )
     tab.goto(page.as_uri())
-    tab.click('[data-step="0 message"]')
-    tab.mouse.move(0, 0)
     tab.screenshot(path=PICTURE, full_page=True)
 
 # A palette of 256 colours makes the file a third as large.

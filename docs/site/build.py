@@ -29,6 +29,7 @@ LIVE = {
     "A GCN on the karate club": "karate --model gcn --node 31",
     "Attention, head by head": "karate --model gat --node 8",
     "A GIN that classifies a graph": "csl --model gin --layers 2 --epochs 10",
+    "Predicting a link": "karate --model gae --node 0 --to 33",
 }
 
 Files = Iterator[tuple[str, str | bytes]]  # each with its path in Sphinx's source folder

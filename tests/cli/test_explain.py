@@ -12,20 +12,41 @@ def data_of(text):
     return json.loads(re.search(r'application/json">(.*?)</script>', text)[1])
 
 
-@pytest.mark.parametrize(
-    ("arguments", "layers"),
-    [
-        ("karate --model gat --node 8", 2),
-        ("karate --model gae", 2),
-        ("csl --model gin --graph 20", 4),
-    ],
-)
-def test_the_command(tmp_path, arguments, layers):
+def explained(tmp_path, arguments):
     out = tmp_path / "out.html"
     assert cli.main(["explain", *arguments.split(), "--epochs", "1", "--out", str(out)]) == 0
-    model = data_of(out.read_text("utf-8"))["model"]
-    assert len(model["layers"]) == layers and model["start"] == (8 if "--node" in arguments else 0)
-    assert all(any(float(e["gradient"]) for e in layer["edges"]) for layer in model["layers"])
+    return data_of(out.read_text("utf-8"))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "layers", "ending"),
+    [
+        ("karate --model gat --node 8", 2, "head scores loss"),
+        ("karate --model gae", 2, "head scores loss"),
+        ("csl --model gin --graph 20", 4, "readout head scores loss"),
+    ],
+)
+def test_the_command(tmp_path, arguments, layers, ending):
+    model = explained(tmp_path, arguments)["model"]
+    phases = "message aggregate update " * layers + ending + " backward" * layers + " edges"
+    assert [step["phase"] for step in model["steps"]] == phases.split()
+    assert model["start"] == (8 if "--node" in arguments else 0)
+    assert float(model["steps"][-1]["shared"][0]["lines"][0]["size"])
+
+
+def test_a_link_is_hidden_from_the_model_that_is_asked_about_it(tmp_path):
+    for other, truth in (1, "yes"), (33, "no"):
+        data = explained(tmp_path, f"karate --model gae --node 0 --to {other}")
+        assert f"truly {truth}" in data["about"] and data["model"]["asked"] == [0, other]
+        assert [0, other] not in data["model"]["edges"] and [0, 2] in data["model"]["edges"]
+
+
+def test_atoms_have_their_names(tmp_path):
+    pytest.importorskip("rdkit")
+    rows = "".join(f"{'C' * n}{end},{n}\n" for n in range(1, 9) for end in ("O", "N", "Cl"))
+    (tmp_path / "m.csv").write_text("smiles,y\n" + rows)
+    model = explained(tmp_path, f"{tmp_path / 'm.csv'} --model gine --graph 2")["model"]
+    assert [name for _, name in model["legend"]] == ["C", "Cl"]
 
 
 def test_the_command_on_a_users_files(tmp_path, monkeypatch, capsys):
@@ -38,5 +59,7 @@ def test_the_command_on_a_users_files(tmp_path, monkeypatch, capsys):
     data = data_of((tmp_path / "explain.html").read_text("utf-8"))
     assert data["model"]["nodes"][data["model"]["start"]]["name"] == "p7"
     assert "truly young" in data["about"] and data["about"].startswith("Epoch ")
+    first = data["model"]["steps"][0]["tables"][0][0]
+    assert first["lines"][0]["headings"] == ["age*"] and "age* = (value - " in first["notes"][0]
     for wrong, message in (["--node", "7"], "the ids begin p0"), (["--out", "e.csv"], ".html"):
         assert cli.main([*command, *wrong]) == 1 and message in capsys.readouterr().err

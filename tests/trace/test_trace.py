@@ -172,7 +172,7 @@ def test_explain_prints_the_worked_example(capsys):
     text = re.sub(r"\[ +", "[", re.sub(" +", " ", capsys.readouterr().out))
     for line in [
         "m[u->v] = w[u,v] * (weight @ h[u]), w = 1 / sqrt(degree[u] degree[v])",
-        "m[1->2] = 0.577 * [4.0000] = [2.3094] (1/sqrt(1*3))",
+        "m[1->2] 0.577 * [4.0000] = [2.3094] (1/sqrt(1*3))",
         "a[2] = sum [5.4641]",
         "+ bias [1.0000] gives [6.4641]",
         "back to 0 0.577 * [10.0000] = [5.7735]",
