@@ -1,20 +1,23 @@
 """What each test and model leaves together, and what that means for accuracy.
 
-python benchmarks/expressiveness.py [pairs] [verdicts] [brec] [hierarchy] [csl] [kernel]
+python benchmarks/expressiveness.py [pairs] [verdicts] [brec] [hierarchy] [stronger] [countable]
+    [squashing] [csl] [kernel]
 """
 
 import resource
 import sys
 import time
 from collections import Counter
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 from harness import table
 
 import tinygnn as tg
-from tinygnn import datasets, experiment, theory, wl
-from tinygnn.models import GraphClassifier
+from tinygnn import datasets, experiment, theory, train, transforms, wl
+from tinygnn.features import compute
+from tinygnn.features.patterns import Pattern, orbits
+from tinygnn.models import GNN, GraphClassifier
 from tinygnn.theory.numerical import relabel
 
 TESTS = [
@@ -23,8 +26,18 @@ TESTS = [
     ("1-wl", "cycles:4"),
     ("1-wl", "cycles:6"),
     ("1-wl", "walks:6"),
+    ("1-wl", "cliques:4"),
+    ("1-wl", ",".join(f"subgraphs:{p}" for p in ("square", "paw", "diamond", "k4"))),
+    ("1-wl", "homomorphisms:k4,homomorphisms:c5"),
+    ("distance", None),
+    ("subgraph", None),
     ("2-fwl", None),
 ]
+
+
+KINDS = "separates", "cannot", "undecided"
+LAYERS = theory.models.usual_models([])
+STRONGER = ["transformer", "subgraph-gnn", "ppgn"]
 
 
 def pairs():
@@ -36,10 +49,10 @@ def pairs():
         sizes = np.bincount(theory.model_classes(graphs, method, features=features))
         return f"{(sizes * (sizes - 1) // 2).sum():,}"
 
-    models = [(model, features) for model in theory.MODELS for features in (None, "degree")]
+    models = [(model, features) for model in LAYERS for features in (None, "degree")]
     rows = [
         [method, features or "", *(together(graphs, method, features) for graphs in sets)]
-        for method, features in [*TESTS, ("1-wl", "pagerank"), *models]
+        for method, features in [*TESTS, ("3-fwl", None), ("1-wl", "pagerank"), *models]
     ]
     print(table(["Method", "Features", "graph8c", "sr25", "CSL"], rows))
 
@@ -64,7 +77,7 @@ def verdicts():
 def brec():
     """The verdicts on BREC's 400 pairs. Each model's "separates" is a network that was run."""
     graphs = datasets.load("brec").graphs
-    cases = [*TESTS, *((model, f) for f in (None, "cycles:4") for model in theory.MODELS)]
+    cases = [*TESTS, *((model, f) for f in (None, "cycles:4") for model in LAYERS)]
     counts = {case: Counter() for case in cases}
     for features in dict.fromkeys(f for _, f in cases):
         methods = [method for method, f in cases if f == features]
@@ -73,9 +86,8 @@ def brec():
                 methods, theory.compare_models(g, h, methods, features=features)
             ):
                 counts[method, features][found.verdict] += 1
-    kinds = "separates", "cannot", "undecided"
-    rows = [[m, f or "", *(count[v] for v in kinds)] for (m, f), count in counts.items()]
-    print(table(["Method", "Features", *kinds], rows))
+    rows = [[m, f or "", *(count[v] for v in KINDS)] for (m, f), count in counts.items()]
+    print(table(["Method", "Features", *KINDS], rows))
 
 
 def hierarchy():
@@ -91,6 +103,72 @@ def hierarchy():
         rows.append([test, *by_group, sum(apart), f"{seconds:.1f}", peak.ru_maxrss // 1024])
     groups = "Basic", "Regular", "Extension", "CFI"
     print(table(["Test", *groups, "All", "CPU seconds", "Peak MB so far"], rows))
+
+
+def stronger():
+    """The models beyond 1-WL on BREC's pairs of up to 40 nodes, and on relabelled copies.
+
+    Each "cannot" is also tried on a random float64 network, whose outputs must then agree.
+    """
+    graphs, rng = datasets.load("brec").graphs, np.random.default_rng(0)
+    small = [(g, h) for g, h in zip(graphs[::2], graphs[1::2]) if g.num_nodes <= 40]
+    copies = [(g, relabel(g, rng.permutation(g.num_nodes), rng)) for g, _ in small]
+    rows = []
+    for model in STRONGER:
+        network = theory.random_network(model, 2, 4, "sum", rng=100)
+        for name, some in ("BREC", small), ("relabelled", copies):
+            count, gap = Counter(), 0.0
+            for pair in some:
+                count[verdict := theory.compare(*pair, model, features="degree").verdict] += 1
+                if verdict == "cannot":
+                    inputs = [(compute(g, "constant,degree", float), g) for g in pair]
+                    a, b = (network(*each).numpy() for each in inputs)
+                    gap = max(gap, abs(a - b).max() / abs(a).max())
+            rows.append([model, name, *(count[v] for v in KINDS), f"{gap:.0e}"])
+    print(table(["Model", "Pairs", *KINDS, "Largest relative gap in a cannot"], rows))
+
+
+def countable():
+    """How many connected patterns of 2, 3, 4, 5 and 6 nodes each test can count."""
+    import networkx as nx
+
+    every = [Pattern.of(g.edges) for g in nx.graph_atlas_g()[2:209] if nx.is_connected(g)]
+    questions = [
+        [(p, {"homomorphisms": True}) for p in every],
+        [(p, {}) for p in every],
+        [(p, {"root": v}) for p in every for v in orbits(p)],
+    ]
+
+    def by_size(test, asked):
+        sizes = [p.size for p, how in asked if theory.can_count(test, p, **how).verdict == "can"]
+        return ", ".join(str(sizes.count(size)) for size in range(2, 7))
+
+    rows = [[test, *(by_size(test, asked) for asked in questions)] for test in wl.TESTS]
+    print(table(["Test", "Homomorphisms", "Copies", "Copies at a node"], rows))
+
+
+def squashing():
+    """Test accuracy on the transfer task, over five seeds. The new edge touches neither end."""
+    barbell = theory.barbell(10, 3)
+    cases = {
+        "barbell": (barbell, 8, 21),
+        "path of the same length": (theory.barbell(2, 3), 0, 5),
+        "barbell, virtual node": (transforms.add_virtual_node(barbell), 8, 21),
+        "barbell, one new edge": (theory.rewire(barbell, 1), 8, 21),
+    }
+
+    def accuracy(case, layer, depth, seed):
+        data = theory.transfer_task(*case, rng=seed)
+        model = GNN(layer, 8, 16, 4, num_layers=depth, rng=seed)
+        task = train.NodeTask(data.graph, data.split)
+        train.fit(model, task, epochs=200, progress=False, rng=seed)
+        return 100 * train.evaluate(model, task).score
+
+    rows, depths = [], (2, 3, 5, 8, 12)
+    for layer, (name, case) in product(("gcn", "gin"), cases.items()):
+        scores = [[accuracy(case, layer, depth, seed) for seed in range(5)] for depth in depths]
+        rows.append([layer, name, *(f"{np.mean(s):.0f} ± {np.std(s):.0f}" for s in scores)])
+    print(table(["Layer", "Graph", *(f"{depth} layers" for depth in depths)], rows))
 
 
 def csl():
@@ -113,15 +191,16 @@ def kernel():
         return svm.score(kernels[rounds][np.ix_(score, fit)], y[score])
 
     scores, grid = [], [(rounds, c) for rounds in kernels for c in (10, 100)]
-    for train, test in StratifiedKFold(10, shuffle=True, random_state=0).split(y, y):
-        fit, val = train_test_split(train, test_size=0.1, stratify=y[train], random_state=0)
+    for known, test in StratifiedKFold(10, shuffle=True, random_state=0).split(y, y):
+        fit, val = train_test_split(known, test_size=0.1, stratify=y[known], random_state=0)
         best = grid[np.argmax([accuracy(*choice, fit, val) for choice in grid])]
-        scores.append(accuracy(*best, train, test))
+        scores.append(accuracy(*best, known, test))
     print(f"WL kernel and SVM on NCI1: {np.mean(scores):.1%} ± {np.std(scores):.1%}")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (pairs, verdicts, brec, hierarchy, csl, kernel)}
+    every = pairs, verdicts, brec, hierarchy, stronger, countable, squashing, csl, kernel
+    parts = {part.__name__: part for part in every}
     for name in sys.argv[1:] or parts:
         parts[name]()
         print()

@@ -157,7 +157,8 @@ def test_command_on_a_named_pair(capsys, tmp_path):
     found = verdicts(capsys, "hexagon-triangles", "--plot", tmp_path / "pair.png")
     assert (tmp_path / "pair.png").read_bytes().startswith(b"\x89PNG")
     for (model, features), verdict in found.items():
-        assert verdict == ("separates" if model == "2-fwl" or "cycles" in features else "cannot")
+        is_stronger = model in ("subgraph-gnn", "ppgn", *wl.TESTS[1:])
+        assert verdict == ("separates" if is_stronger or "cycles" in features else "cannot")
     assert main(["compare", "star3", "--nodes", "0", "1", "--explain"]) == 0
     assert "degree-weighted" not in (out := capsys.readouterr().out) and "seed 0" in out
     plt.close("all")
@@ -191,7 +192,7 @@ def test_command_on_files(capsys, tmp_path):
         ("c6", "two graphs"),
         ("c6 missing.txt", "no file missing.txt"),
         ("c6 c5 --nodes 0 9", "no node 9"),
-        ("c6 c5 --models mlp", "no model"),
+        ("c6 c5 --models gnn", "no model"),
         ("c6 c5 --features colour", "no feature"),
     ],
 )

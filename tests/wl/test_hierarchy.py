@@ -116,7 +116,7 @@ def test_edge_features_count_only_when_asked(test):
 
 @pytest.mark.parametrize(
     "test, size, message",
-    [("3-fwl", 201, "200 nodes"), ("subgraph", 2000, "limit"), ("distance", 2000, "limit")],
+    [("3-fwl", 201, "200 nodes"), ("subgraph", 2000, "limit"), ("distance", 3000, "limit")],
 )
 def test_limits(test, size, message):
     with pytest.raises(ValueError, match=message):

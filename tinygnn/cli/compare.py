@@ -9,16 +9,19 @@ from pathlib import Path
 from tinygnn import theory, wl
 from tinygnn.graph import Graph, unbatch
 from tinygnn.theory import gallery
+from tinygnn.theory.models import usual_models
 
 FEATURE_SETS = ("none", "degree", "pagerank", "cycles:6")
-QUICK_PAIRS = 150  # nodes; above this, 2-FWL runs only if --models names it
+# For each test, the nodes up to which it, and its models, run without being named in --models.
+QUICK_NODES = {"distance": 500, "subgraph": 150, "2-fwl": 150, "3-fwl": 64}
+QUICK_NETWORKS = 50  # nodes, for the models beyond 1-WL
 QUICK_CYCLES = 2e7  # walks of three edges; above this, the default table counts triangles only
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     pairs, graphs = ", ".join(gallery.PAIRS), ", ".join(gallery.GRAPHS)
     add = parser.add_argument
-    add("a", metavar="A", help=f"a graph; or alone, a file of two graphs or a pair: {pairs}")
+    add("a", metavar="A", help=f"a graph; or alone, a file of two graphs or a pair: {pairs}, ...")
     add("b", metavar="B", nargs="?", help=f"a file, c6, p4, k4, star3, csl2, 2c3, ..., {graphs}")
     add("--nodes", nargs=2, metavar=("U", "V"), help="compare node U of A with node V of B")
     methods = ", ".join([*theory.MODELS, *wl.TESTS])
@@ -40,10 +43,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     pair, names, notes = _pair(args)
-    methods = [m.lower() for m in ",".join(args.models or theory.MODELS).split(",")]
-    if not args.models:
-        small = max(graph.num_nodes for graph in pair.graphs) <= QUICK_PAIRS
-        methods += wl.TESTS if small and pair.nodes is None else ["1-wl"]
+    size = max(graph.num_nodes for graph in pair.graphs)
+    tests = [test for test in wl.TESTS if size <= QUICK_NODES.get(test, size)]
+    stronger = [name for name, row in theory.MODELS.items() if row.test != "1-wl"]
+    usual = [*usual_models(pair.graphs), *(stronger if size <= QUICK_NETWORKS else [])]
+    methods = ",".join(args.models or [*usual, *tests]).lower().split(",")
+    ladder = theory.ladder(*pair.graphs, tests, nodes=pair.nodes)
     settings = {"nodes": pair.nodes, "depth": args.depth, "readout": args.readout}
     table = {}
     for features in args.features or _quick_features(pair):
@@ -68,9 +73,23 @@ def run(args: argparse.Namespace) -> None:
             for features, column in table.items()
             for method, verdict in column.items()
         ]
-        print(json.dumps({"graphs": names, **settings, "verdicts": verdicts, "notes": notes}))
+        rungs = {test: found.verdict for test, found in ladder.items()}
+        found = {"verdicts": verdicts, "ladder": rungs, "notes": notes}
+        print(json.dumps({"graphs": names, **settings, **found}))
     else:
-        _print(pair, names, table, notes, args)
+        _print(pair, names, table, [_in_words(ladder), *notes], args)
+
+
+def _in_words(ladder: dict[str, theory.Verdict]) -> str:
+    last, found = list(ladder.items())[-1]
+    rungs = " -> ".join(f"{test} {each.verdict}" for test, each in ladder.items())
+    if found.verdict == "separates":
+        result = f"The weakest test that separates them is {last}."
+    elif last == wl.TESTS[-1]:
+        result = "No test here separates them."
+    else:
+        result = "At this size, stronger tests run only if --models names them."
+    return f"\nLadder, at any depth and with no added features:\n  {rungs}\n{result}"
 
 
 def _quick_features(pair: gallery.Pair) -> tuple[str, ...]:
@@ -114,7 +133,7 @@ def _pair(args: argparse.Namespace) -> tuple[gallery.Pair, list[str], list[str]]
     """What to compare, a name for each side, and notes on how the files were read."""
     given = [args.a] if args.b is None else [args.a, args.b]
     notes: list[str] = []
-    if args.b is None and args.a.lower() in gallery.PAIRS:
+    if args.b is None and gallery.is_pair(args.a) and not Path(args.a).is_file():
         pair = gallery.pair(args.a)
     else:
         graphs = _graphs(given, args.directed, notes)
@@ -136,7 +155,7 @@ def _pair(args: argparse.Namespace) -> tuple[gallery.Pair, list[str], list[str]]
 
 
 def _graphs(given: list[str], directed: bool, notes: list[str]) -> list[Graph]:
-    """Files come first. Their nodes' shared attributes become features, encoded alike in both."""
+    """Files come first. Their shared attributes become features, encoded alike in both."""
     named = {}
     for name in given:
         if not Path(name).exists():
@@ -150,21 +169,28 @@ def _graphs(given: list[str], directed: bool, notes: list[str]) -> list[Graph]:
 
     sources = {name: io.read(name, directed=directed) for name in given if name not in named}
     schemas = {name: source.schema(level="graph") for name, source in sources.items()}
-    columns = [column for schema in schemas.values() for column in schema.features]
-    shared = []
-    for name, kind in dict.fromkeys((column.name, column.kind) for column in columns):
-        alike = [column for column in columns if (column.name, column.kind) == (name, kind)]
-        if is_shared := len(alike) == len(set(given)):
-            shared.append(
-                io.Column(name, kind, sorted({c for each in alike for c in each.classes}))
-            )
-        use = "is a feature in every column" if is_shared else "is not in both graphs, so not used"
-        notes.append(f"The node attribute {name!r} {use}.")
+    nodes = _shared([schema.features for schema in schemas.values()], given, "node", notes)
+    edges = _shared([schema.edge_features for schema in schemas.values()], given, "edge", notes)
     read = {
-        name: unbatch(source.graph(io.Schema(shared, weight=schemas[name].weight)))
+        name: unbatch(source.graph(io.Schema(nodes, edges, weight=schemas[name].weight)))
         for name, source in sources.items()
     }
     return [graph for name in given for graph in read.get(name) or [named[name]]]
+
+
+def _shared(in_each_file: list[list], given: list[str], level: str, notes: list[str]) -> list:
+    """The columns that all graphs have, each with the classes of them all."""
+    from tinygnn import io
+
+    columns, shared = [column for each in in_each_file for column in each], []
+    for name, kind in dict.fromkeys((column.name, column.kind) for column in columns):
+        alike = [column for column in columns if (column.name, column.kind) == (name, kind)]
+        if is_shared := len(alike) == len(set(given)):
+            classes = sorted({c for each in alike for c in each.classes})
+            shared.append(io.Column(name, kind, classes))
+        use = "is a feature in every column" if is_shared else "is not in both graphs, so not used"
+        notes.append(f"The {level} attribute {name!r} {use}.")
+    return shared
 
 
 def _node(graph: Graph, wanted: str, name: str) -> int:

@@ -31,6 +31,7 @@ NAMED = {
     "diamond": "0-1-2-3-0-2",
     "house": "0-1-2-3-0-4-1",
     "bowtie": "0-1-2-0-3-4-0",
+    "dumbbell": "0-1-2-0-3-4-5-3",
 }
 FAMILIES = {
     "c": lambda n: [(v, (v + 1) % n) for v in range(n if n > 2 else 0)],

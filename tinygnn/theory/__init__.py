@@ -6,6 +6,8 @@ the proof for GCN, and `numerical` tells a real difference from rounding. `count
 """
 
 from tinygnn.theory import gallery
+from tinygnn.theory.bottleneck import barbell, transfer_task
+from tinygnn.theory.counting import Counting, can_count
 from tinygnn.theory.evidence import Verdict
 from tinygnn.theory.gin import Rounds, gin_like_wl, wl_and_gin
 from tinygnn.theory.models import MODELS, colourings, random_network
@@ -17,31 +19,41 @@ from tinygnn.theory.smoothing import (
     smoothing_limit,
     smoothing_rate,
 )
+from tinygnn.theory.squashing import effective_resistance, influence, rewire, spectral_gap
 from tinygnn.theory.symmetry import Symmetry, check_symmetry
 from tinygnn.theory.trees import Tree, unroll
-from tinygnn.theory.verdicts import compare, compare_models
+from tinygnn.theory.verdicts import compare, compare_models, ladder
 
 __all__ = [
     "MODELS",
+    "Counting",
     "Rounds",
     "Symmetry",
     "Tree",
     "Verdict",
+    "barbell",
+    "can_count",
     "check_symmetry",
     "colourings",
     "compare",
     "compare_models",
     "dirichlet_energy",
+    "effective_resistance",
     "energy_by_depth",
     "gallery",
     "gin_like_wl",
+    "influence",
+    "ladder",
     "model_classes",
     "random_network",
+    "rewire",
     "smallest_graphs",
     "smallest_multisets",
     "smooth",
     "smoothing_limit",
     "smoothing_rate",
+    "spectral_gap",
+    "transfer_task",
     "unroll",
     "wl_and_gin",
 ]

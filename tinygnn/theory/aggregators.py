@@ -16,8 +16,8 @@ Aggregator = Callable[[np.ndarray, Edges, np.ndarray], np.ndarray]
 def by_set(colours: np.ndarray, edges: Edges, messages: np.ndarray) -> np.ndarray:
     """A max keeps which colours arrive, and forgets how often.
 
-    >>> heard = Edges.segments(np.array([0, 0, 1, 1, 1]), 2)
-    >>> by_set(np.zeros(2, int), heard, np.array([0, 1, 0, 0, 1]))  # {a, b} and {a, a, b}
+    >>> edges = Edges.segments(np.array([0, 0, 1, 1, 1]), 2)
+    >>> by_set(np.zeros(2, int), edges, np.array([0, 1, 0, 0, 1]))  # {a, b} and {a, a, b}
     array([0, 0])
     """
     distinct, message, _ = _tally(edges, messages)
@@ -27,13 +27,15 @@ def by_set(colours: np.ndarray, edges: Edges, messages: np.ndarray) -> np.ndarra
 def by_proportions(colours: np.ndarray, edges: Edges, messages: np.ndarray) -> np.ndarray:
     """A mean keeps the counts only up to a common factor.
 
-    >>> heard = Edges.segments(np.array([0, 0, 1, 1, 1, 1]), 2)
-    >>> by_proportions(np.zeros(2, int), heard, np.array([0, 1, 0, 0, 1, 1]))  # ab and aabb
+    >>> edges = Edges.segments(np.array([0, 0, 1, 1, 1, 1]), 2)
+    >>> by_proportions(np.zeros(2, int), edges, np.array([0, 1, 0, 0, 1, 1]))  # ab and aabb
     array([0, 0])
     """
     distinct, message, count = _tally(edges, messages)
-    hears = distinct.degree > 0
-    factor = np.gcd.reduceat(count, distinct.start[:-1][hears]).repeat(distinct.degree[hears])
+    has_edges = distinct.degree > 0
+    factor = np.gcd.reduceat(count, distinct.start[:-1][has_edges]).repeat(
+        distinct.degree[has_edges]
+    )
     return wl.recolour(colours, distinct, wl.number(message, count // factor))
 
 

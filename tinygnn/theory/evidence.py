@@ -9,15 +9,24 @@ from typing import Any
 import numpy as np
 
 from tinygnn import nn, wl
+from tinygnn.autograd import no_grad
 from tinygnn.graph import Graph
 from tinygnn.theory.aggregators import KEEPS, pooled
 from tinygnn.theory.gin import gin_like_wl
 from tinygnn.theory.inputs import prepared
-from tinygnn.theory.models import MODELS, Network, Unsettled, colourings, model_name, random_network
+from tinygnn.theory.models import (
+    MODELS,
+    Unsettled,
+    colourings,
+    edge_inputs,
+    find_model,
+    random_network,
+)
 from tinygnn.theory.numerical import MARGIN, Measurement, Trial
 
 BY_ORDER = ("id", "laplacian")  # features that depend on how the nodes are numbered
 MAX_WITNESS_DEPTH = 60  # beyond this, a random network has long lost the difference in rounding
+MAX_WITNESS_EDGE_DIM = 1024  # R-GCN has a matrix for each relation
 
 
 @dataclass(frozen=True)
@@ -52,16 +61,26 @@ class Verdict:
         raise TypeError('there are three verdicts: test `.verdict == "separates"` or "cannot"')
 
 
-def judge(trial: Trial, model: str | Callable, depth: int | None, readout: str) -> Verdict:
+def decide(trial: Trial, model: str | Callable, depth: int | None, readout: str) -> Verdict:
     """The verdict for one model, with the arguments of `compare`."""
     if not isinstance(model, str):
         return _by_outputs(trial, model, depth, readout)
     if model.lower() in wl.TESTS:
         return _by_test(trial, model.lower(), depth)
-    return _by_proof(trial, model_name(model), depth, readout)
+    edge_attr, edge_dim = edge_inputs(trial.both, model)
+    if edge_dim is not None:
+        trial = trial.with_edge_attr(edge_attr)
+    if key := find_model(model):
+        return _by_proof(trial, key, depth, readout, edge_dim)
+    # A layer of the user's own has no proof, so a random network of it is run.
+    shape = trial.both.num_features, 3 if depth is None else depth, None if trial.nodes else readout
+    network = random_network(model, *shape, edge_dim=edge_dim, rng=0)
+    return _by_outputs(trial, network, None, readout)
 
 
-def _by_proof(trial: Trial, model: str, depth: int | None, readout: str) -> Verdict:
+def _by_proof(
+    trial: Trial, model: str, depth: int | None, readout: str, edge_dim: int | None
+) -> Verdict:
     """Equal colours prove "cannot". Unequal ones only say where to look for a witness."""
     sees = f"A {model} layer shows a node only {MODELS[model].sees}."
     try:
@@ -78,7 +97,7 @@ def _by_proof(trial: Trial, model: str, depth: int | None, readout: str) -> Verd
         told = f"{sees} The two {what} in {_rounds(depth)}, so no weights separate them."
         return Verdict("cannot", told + _unread(trial.both, model))
 
-    for seed, kind, network in _candidates(trial, model, first, depth, readout):
+    for seed, kind, network in _candidates(trial, model, first, depth, readout, edge_dim):
         with np.errstate(all="ignore"):
             found = trial.measure(network, readout, controls=3, floor=1e-11 * (kind == "random"))
         if found.is_real:
@@ -122,15 +141,20 @@ def _first_difference(
 
 
 def _candidates(
-    trial: Trial, model: str, first: int, depth: int | None, readout: str
-) -> Iterator[tuple[int, str, Network]]:
+    trial: Trial, model: str, first: int, depth: int | None, readout: str, edge_dim: int | None
+) -> Iterator[tuple[int, str, Any]]:
     """Networks that may show a difference of round `first`, with their seeds."""
     pool = None if trial.nodes else readout
     # A max shows a colour only if it wins in some channel, which can take more tries.
     extra_layers = [0, 0, 1, 1, 2, 3] * (5 if pool == "max" else 1)
-    for seed, more in enumerate(extra_layers if first <= MAX_WITNESS_DEPTH else []):
+    is_feasible = first <= MAX_WITNESS_DEPTH and (edge_dim or 0) <= MAX_WITNESS_EDGE_DIM
+    for seed, more in enumerate(extra_layers if is_feasible else []):
         layers = max(first, 1) + more if depth is None else min(max(first, 1) + more, depth)
-        yield seed, "random", random_network(model, trial.both.num_features, layers, pool, rng=seed)
+        shape = trial.both.num_features, layers, pool
+        network = random_network(model, *shape, edge_dim=edge_dim, rng=seed)
+        if seed and trial.both.num_nodes > 1:
+            _standardise(network, trial.both)
+        yield seed, "random", network
     if model == "gin":  # constructed weights lose nothing, however deep, if x is one-hot
         with suppress(ValueError):  # they would be too many
             network, one_hot = gin_like_wl(trial.both, first, rng=0)
@@ -139,27 +163,37 @@ def _candidates(
                 yield 0, "constructed", network
 
 
+def _standardise(network: nn.Module, graph: Graph) -> None:
+    """Give any batch norms this batch's statistics, as training would, and then fix them.
+
+    Most pairs of nodes are no edge, so in a mean over pairs a difference is faint until then.
+    """
+    if norms := [part for part in network.modules() if isinstance(part, nn.BatchNorm1d)]:
+        for norm in norms:
+            norm.momentum = 1.0
+        with no_grad():
+            network.train()(graph.x.astype(np.float64), graph)
+        network.eval()
+
+
 def _by_test(trial: Trial, test: str, depth: int | None) -> Verdict:
     """A WL test has no weights: its colours are the answer, unless they come from rounding."""
-    if test == "2-fwl" and trial.nodes is not None:
-        raise ValueError("2-FWL compares whole graphs here: leave the nodes out")
+    name = test.upper() if test.endswith("wl") else f"The {test} test"
 
     def differ(both: Graph) -> bool:
         if trial.nodes is None:
-            return bool(wl.graph_classes(both, test, rounds=depth)[1])
-        colours = (
-            wl.stable_colours(both) if depth is None else wl.refine(both, depth, exact=True)[-1]
-        )
+            return bool(wl.graph_classes(both, test, rounds=depth, edge_features=True)[1])
+        colours = wl.node_classes(both, test, rounds=depth, edge_features=True)
         return bool(np.ptp(colours[both.ptr[:2] + trial.nodes]))
 
     if not differ(trial.both):
-        told = f"{test.upper()} colours them alike in {_rounds(depth)}."
+        told = f"{name} colours them alike in {_rounds(depth)}."
         return Verdict("cannot", told + _unread(trial.both, test))
     names = trial.features.split(",") if trial.features else []
     kept = [name for name in names if name.partition(":")[0].strip() not in BY_ORDER]
     if kept != names and not differ(prepared(trial.graphs, ",".join(kept))):
         return Verdict("undecided", "They differ only in features that the nodes' order decides.")
-    return Verdict("separates", f"{test.upper()} colours them differently.")
+    return Verdict("separates", f"{name} colours them differently.")
 
 
 def _by_outputs(trial: Trial, model: Callable, depth: int | None, readout: str) -> Verdict:
@@ -169,8 +203,8 @@ def _by_outputs(trial: Trial, model: Callable, depth: int | None, readout: str) 
     if depth is not None:
         raise ValueError("your own model has its own depth: leave depth out")
     trial = replace(trial, is_own=True)
-    judged = copy.deepcopy(model).eval().double() if isinstance(model, nn.Module) else model
-    found = trial.measure(judged, readout, controls=7, floor=1e-7)  # it may use float32 inside
+    checked = copy.deepcopy(model).eval().double() if isinstance(model, nn.Module) else model
+    found = trial.measure(checked, readout, controls=7, floor=1e-7)  # it may use float32 inside
     if np.isnan(found.gap):
         raise ValueError("the model's output holds NaN or infinity")
     if found.is_real:
@@ -191,7 +225,8 @@ def _rounds(depth: int | None) -> str:
 
 def _unread(graph: Graph, model: str) -> str:
     """A sentence on what the graphs hold that a proof leaves out."""
-    unread = ["edge features"] if graph.edge_attr is not None else []
+    reads_them = model in wl.TESTS or MODELS[model].edge_features != "no"
+    unread = ["edge features"] if graph.edge_attr is not None and not reads_them else []
     if graph.edge_weight is not None and not model.startswith("gcn"):
         unread.append("edge weights")
     return f" It does not read {' or '.join(unread)}." if unread else ""

@@ -8,10 +8,11 @@ Graph(num_nodes=6, num_edges=12, x=[6, 1])
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
+from tinygnn.features.patterns import PatternLike, parse
 from tinygnn.graph import Graph, batch
 
 MAX_SIZE = 1000  # the largest number in a name
@@ -52,7 +53,7 @@ def csl(skip: int, n: int = 41) -> Graph:
 
 
 def neighbourhood(centre: str, neighbours: str) -> Graph:
-    """A star with one-hot features, from letters: node 0 is `centre` and hears `neighbours`.
+    """A star with one-hot features, from letters: node 0 is `centre`, and the rest `neighbours`.
 
     The edges point at the centre, so that all it ever learns is this multiset.
 
@@ -71,6 +72,33 @@ def _torus(steps: set[tuple[int, int]]) -> Graph:
     return _plain([(u, v) for u, v in cells if ((u // 4 - v // 4) % 4, (u - v) % 4) in steps], 16)
 
 
+def furer(base: PatternLike, twisted: bool = False) -> Graph:
+    """Fürer's form of the graphs of Cai, Fürer and Immerman (CFI), built on the pattern `base`.
+
+    Each node v of the base becomes a node (v, S) for every even-sized subset S of its edges. Along
+    an edge e of the base, (u, S) and (v, T) are joined if they agree on whether e is in the subset.
+    If `twisted`, along one edge they are joined if they disagree. The twist can be moved to any
+    other edge but never undone, so the two graphs differ, though they look alike from everywhere.
+
+    >>> [furer("triangle", twisted).num_edges for twisted in (False, True)]  # 2c3 and c6
+    [12, 12]
+    """
+    pattern = parse(base)
+    nodes = [
+        (v, subset)
+        for v, others in pattern.neighbours().items()
+        for size in range(0, len(others) + 1, 2)
+        for subset in combinations(sorted(others), size)
+    ]
+    pairs = [
+        (i, j)
+        for (i, (u, s)), (j, (v, t)) in combinations(enumerate(nodes), 2)
+        if (u, v) in pattern.edges
+        and ((v in s) == (u in t)) != (twisted and (u, v) == pattern.edges[-1])
+    ]
+    return _plain(pairs, len(nodes))
+
+
 GRAPHS: dict[str, Callable[[], Graph]] = {
     "triangle": lambda: cycle(3),
     "square": lambda: cycle(4),
@@ -81,6 +109,8 @@ GRAPHS: dict[str, Callable[[], Graph]] = {
     # The carbon skeletons of decalin and bicyclopentyl.
     "fused-hexagons": lambda: _plain([*_ring(range(10)), (0, 5)], 10),
     "linked-pentagons": lambda: _plain([*_ring(range(5)), *_ring(range(5, 10)), (0, 5)], 10),
+    "prism": lambda: _plain([*_ring(range(3)), *_ring(range(3, 6)), (0, 3), (1, 4), (2, 5)], 6),
+    "utility": lambda: _plain(product(range(3), range(3, 6)), 6),  # K3,3
     "rook": lambda: _torus({(0, 1), (0, 2), (0, 3), (1, 0), (2, 0), (3, 0)}),
     "shrikhande": lambda: _torus({(0, 1), (0, 3), (1, 0), (3, 0), (1, 1), (3, 3)}),
 }
@@ -132,6 +162,10 @@ def _multisets(first: str, second: str, story: str) -> Callable[[], Pair]:
     return lambda: Pair(neighbourhood("c", first), neighbourhood("c", second), (0, 0), story)
 
 
+def _cfi(base: str, story: str) -> Callable[[], Pair]:
+    return lambda: Pair(furer(base), furer(base, twisted=True), story=story)
+
+
 PAIRS: dict[str, Callable[[], Pair]] = {
     "count-failure": lambda: Pair(path(2), path(3), (0, 1), "one neighbour or two, all alike"),
     "mean-failure": _multisets(
@@ -142,13 +176,22 @@ PAIRS: dict[str, Callable[[], Pair]] = {
     "triangle-square": _named("triangle", "square", "both unroll into one tree", (0, 0)),
     "hexagon-triangles": _named("hexagon", "two-triangles", "six nodes of degree 2 in each"),
     "hexagons-pentagons": _named("fused-hexagons", "linked-pentagons", "two real molecules"),
+    "prism-utility": _named("prism", "utility", "the same distances, but only one has triangles"),
     "csl": _named("csl2", "csl3", "41 nodes of degree 4, with chords of different lengths"),
     "rook-shrikhande": _named("rook", "shrikhande", "strongly regular: beyond even 2-FWL"),
+    "cfi-two-triangles": _cfi(
+        "0-1-2-0-3-4-5-3+1-4", "CFI graphs on two linked triangles, where one mark is too few"
+    ),
+    "cfi-k5": _cfi("k5", "CFI graphs on five joined nodes, beyond even 3-FWL"),
 }
 
 
+def is_pair(name: str) -> bool:
+    return name.lower() in PAIRS or name.lower().startswith("cfi-")
+
+
 def pair(name: str) -> Pair:
-    """One of `PAIRS`."""
-    if name.lower() not in PAIRS:
+    """One of `PAIRS`, or the CFI pair on any pattern: "cfi-k4", "cfi-0-1-2-0+2-3"."""
+    if not is_pair(name):
         raise ValueError(f"the gallery has no pair {name!r}; it has {', '.join(PAIRS)}")
-    return PAIRS[name.lower()]()
+    return PAIRS.get(name.lower(), _cfi(name[4:], "CFI graphs, without and with a twist"))()

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
 from tinygnn import wl
+from tinygnn.autograd import Tensor
 from tinygnn.features import compute
 from tinygnn.graph import Graph
 from tinygnn.theory import gallery
@@ -27,6 +28,8 @@ def prepared(graphs: Graphs, features: str | None = None) -> Graph:
     )
     if graph.edge_gate is not None:
         raise ValueError("verdicts are about whole edges: remove the graph's edge_gate")
+    if isinstance(graph.edge_attr, Tensor):
+        graph = graph.replace(edge_attr=graph.edge_attr.data)
     x = np.ones((graph.num_nodes, 1), np.float32) if graph.x is None else graph.x
     if x.dtype.kind not in "biuf" or not np.isfinite(x.data if issparse(x) else x).all():
         raise ValueError(

@@ -5,7 +5,7 @@ or comes from node numbers or random draws, and a real difference has to dwarf i
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -60,6 +60,11 @@ class Trial:
 
     def __post_init__(self) -> None:
         self.both = prepared(self.graphs, self.features)
+
+    def with_edge_attr(self, edge_attr: np.ndarray) -> "Trial":
+        """The same trial with these features on the edges of `both`."""
+        parts = np.split(edge_attr, [self.graphs[0].num_edges])
+        return replace(self, graphs=[g.replace(edge_attr=e) for g, e in zip(self.graphs, parts)])
 
     def copy(self, number: int) -> list[tuple[Graph, Any]]:
         """Each graph with its node. Copy 0 is the original, and the others are controls."""

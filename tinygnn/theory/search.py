@@ -26,14 +26,14 @@ def model_classes(
 ) -> np.ndarray:
     """One number for each graph, equal exactly where `compare` would say "cannot".
 
-    `model` may also be "1-wl" or "2-fwl", which have no readout.
+    `model` may also be one of `wl.TESTS`, which have no readout.
 
     >>> model_classes(["p4", "star3", "p5"], "sage-mean")
     array([0, 0, 1])
     """
     together = prepared(graphs, features)
     if model.lower() in wl.TESTS:
-        return wl.graph_classes(together, model, rounds=depth)
+        return wl.graph_classes(together, model, rounds=depth, edge_features=True)
     classes = np.zeros(together.num_graphs, np.int64)
     for colours in colourings(together, model, depth):
         classes = wl.number(classes, pooled(readout, together.members, colours))

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 import numpy as np
 
+from tinygnn import wl
 from tinygnn.graph import Graph
 from tinygnn.graph.batching import check_graphs
 from tinygnn.theory.aggregators import KEEPS
-from tinygnn.theory.evidence import Verdict, judge
+from tinygnn.theory.evidence import Verdict, decide
 from tinygnn.theory.inputs import named, prepared, without_rounding
-from tinygnn.theory.models import MODELS
+from tinygnn.theory.models import usual_models
 from tinygnn.theory.numerical import Trial
 
 
@@ -29,7 +30,7 @@ def compare(
 
     g, h      graphs, or their names in the gallery. Without `x`, each node has the feature 1.
     model     one of `MODELS`, which stands for all networks of such layers, with any weights;
-              "1-wl" or "2-fwl"; or your own `model(x, graph)`, which is judged by its outputs and
+              one of `wl.TESTS`; or your own `model(x, graph)`, which is judged by its outputs and
               so is never "cannot"
     depth     at most this many layers; by default, any number
     features  more columns for x, as in "cycles:6,pagerank"
@@ -47,14 +48,17 @@ def compare(
 def compare_models(
     g: Graph | str,
     h: Graph | str,
-    models: Sequence[str | Callable] = tuple(MODELS),
+    models: Sequence[str | Callable] | None = None,
     *,
     nodes: tuple[int, int] | None = None,
     depth: int | None = None,
     readout: str = "sum",
     features: str | None = None,
 ) -> list[Verdict]:
-    """`compare` for each of the models, with the features computed only once."""
+    """`compare` for each of the models, with the features computed only once.
+
+    By default the models are the message-passing layers, which take graphs of any size.
+    """
     if readout not in KEEPS:
         raise ValueError(f"readout must be 'sum', 'mean' or 'max', not {readout!r}")
     if isinstance(models, str):
@@ -73,23 +77,48 @@ def compare_models(
     tidied = _tidied(trial)
 
     def verdict(model: str | Callable) -> Verdict:
-        found = judge(trial, model, depth, readout)
-        if tidied and judge(tidied, model, depth, readout).verdict not in (
+        found = decide(trial, model, depth, readout)
+        if tidied and decide(tidied, model, depth, readout).verdict not in (
             "separates",
             found.verdict,
         ):
-            told = "They differ only in the last digits of x, which look like rounding: round x."
+            told = "They differ only in the last digits of features, as by rounding: round them."
             return Verdict("undecided", told)
         return found
 
-    return list(map(verdict, models))
+    return list(map(verdict, usual_models(graphs) if models is None else models))
+
+
+def ladder(
+    g: Graph | str,
+    h: Graph | str,
+    tests: Sequence[str] = wl.TESTS,
+    *,
+    nodes: tuple[int, int] | None = None,
+) -> dict[str, Verdict]:
+    """The verdicts of the `tests`, from the weakest up to the first that separates the two.
+
+    "distance" and "subgraph" both lie between 1-WL and 2-FWL, and neither implies the other.
+
+    >>> {test: found.verdict for test, found in ladder("c6", "2c3").items()}
+    {'1-wl': 'cannot', 'distance': 'separates'}
+    """
+    found = {}
+    for test in tests:
+        found[test] = compare(g, h, test, nodes=nodes)
+        if found[test].verdict == "separates":
+            break
+    return found
 
 
 def _tidied(trial: Trial) -> Trial | None:
-    """The same trial with nearly equal entries of x made equal, if there are any."""
-    x = prepared(trial.graphs).x
-    tidy = without_rounding(x)
-    if tidy is x or np.array_equal(tidy, x):
-        return None
-    halves = np.split(tidy, [trial.graphs[0].num_nodes])
-    return replace(trial, graphs=[graph.replace(x=x) for graph, x in zip(trial.graphs, halves)])
+    """The same trial with nearly equal entries of x or edge_attr made equal, if there are any."""
+    both, graphs = prepared(trial.graphs), trial.graphs
+    for field, cut in ("x", graphs[0].num_nodes), ("edge_attr", graphs[0].num_edges):
+        rows = getattr(both, field)
+        if isinstance(rows, np.ndarray):
+            tidy = without_rounding(rows[:, None] if rows.ndim == 1 else rows).reshape(rows.shape)
+            if not np.array_equal(tidy, rows):
+                parts = np.split(tidy, [cut])
+                graphs = [graph.replace(**{field: part}) for graph, part in zip(graphs, parts)]
+    return None if graphs is trial.graphs else replace(trial, graphs=graphs)

@@ -1,5 +1,7 @@
 """Node marking: a copy of a graph for each of its nodes, in which that node stands out."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from tinygnn.graph import Graph
@@ -8,11 +10,18 @@ from tinygnn.sparse.indexing import spans, stable_order
 MAX_SIZE = 2**24  # nodes and edges in all the copies: about 2 GB while they are refined
 
 
-def node_copies(graph: Graph) -> tuple[Graph, np.ndarray, np.ndarray]:
-    """A batch whose graph u is a copy of the graph that holds node u; and u and v for its nodes.
+class Pairs(NamedTuple):
+    """Node i of the batch `copies` stands for the pair (u[i], v[i]): it is node v in copy u."""
 
-    So the batch has a node for each ordered pair (u, v) within a graph: node v in copy u. The
-    marked nodes are those with u == v. Edges keep their features, and x is left out.
+    copies: Graph
+    u: np.ndarray
+    v: np.ndarray
+
+
+def node_copies(graph: Graph) -> Pairs:
+    """For each node u, a copy of the graph that holds u. The marked nodes are those with u == v.
+
+    Edges keep their features, and x is left out.
 
     >>> copies, u, v = node_copies(Graph([[0], [1]]))
     >>> copies.edge_index.T.tolist(), u.tolist(), v.tolist()
@@ -32,4 +41,4 @@ def node_copies(graph: Graph) -> tuple[Graph, np.ndarray, np.ndarray]:
     edges = stable_order(owner)[spans(first_edge, num_edges)]
     edge_index = graph.edge_index[:, edges] + (ptr[:-1] - first).repeat(num_edges)
     copies = Graph(edge_index, int(ptr[-1]), ptr=ptr, **graph.edge_fields(edges))
-    return copies, nodes.repeat(size), spans(first, size)
+    return Pairs(copies, nodes.repeat(size), spans(first, size))

@@ -1,15 +1,16 @@
-"""Figures of the theory: computation trees, WL beside GIN, verdicts and over-smoothing."""
+"""Figures of the theory: computation trees, WL beside GIN, verdicts, smoothing and squashing."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib.colors import LogNorm
 from matplotlib.transforms import Bbox
 from numpy.typing import ArrayLike
 
 from tinygnn import wl
 from tinygnn.graph import Graph
-from tinygnn.theory import Rounds, Tree, Verdict
+from tinygnn.theory import Counting, Rounds, Tree, Verdict
 from tinygnn.theory.gallery import Pair
 from tinygnn.viz import style
 from tinygnn.viz.graphs import draw_graph
@@ -112,6 +113,57 @@ def draw_comparison(
     for cell in cells.get_celld().values():
         cell.set_edgecolor("white")
     ax.set_title("Nodes have their 1-WL colours", fontsize=9, color="grey")
+    return ax
+
+
+def draw_counterexample(found: Counting, *, ax: Any = None) -> Any:
+    """For a "cannot" of `theory.can_count`: the pattern, and the two graphs with their counts."""
+    if found.pair is None or found.counts is None:
+        raise ValueError("the verdict is 'can', so there is no counterexample")
+    ax, pair = style.axes(ax, (11, 4)), found.pair
+    axes, root = style.panels(ax, 1, 3), [] if found.root is None else [found.root]
+    pattern = found.pattern
+    draw_graph(
+        pattern.graph, None, range(pattern.size), highlight=root, title="pattern", ax=axes[0]
+    )
+    axes[0].update_datalim(axes[0].dataLim.expanded(1.8, 1.8).get_points())
+    colours = wl.stable_colours(pair.graphs).reshape(2, -1)
+    for i, graph in enumerate(pair.graphs):
+        what = "homomorphisms" if found.homomorphisms else "copies"
+        title = f"{what}{' at the ringed node' if pair.nodes else ''}: {found.counts[i]:,}"
+        ringed = pair.nodes[i : i + 1] if pair.nodes else ()
+        size = min(200, 2500 / graph.num_nodes)
+        draw_graph(graph, colours[i], highlight=ringed, title=title, node_size=size, ax=axes[i + 1])
+    title = f"{pair.story}, in their 1-WL colours"
+    ax.set_title(title[0].upper() + title[1:], fontsize=9, color="grey")
+    return ax
+
+
+def draw_influence(
+    graph: Graph,
+    influence: ArrayLike,
+    node: int,
+    *,
+    positions: ArrayLike | None = None,
+    title: str = "",
+    ax: Any = None,
+) -> Any:
+    """Each node's share of `theory.influence` on the ringed `node`, on a log scale. White is 0."""
+    values = np.asarray(influence, float)
+    if values.shape != (graph.num_nodes,) or not (values >= 0).all():
+        raise ValueError(
+            f"influence needs a number of 0 or more for each of {graph.num_nodes} nodes"
+        )
+    xy = layout(graph) if positions is None else np.asarray(positions)
+    size = float(np.clip(3000 / graph.num_nodes, 12, 200))
+    ax = style.axes(ax, (7, 3))
+    draw_graph(graph, positions=xy, highlight=[node], title=title, node_size=size, ax=ax)
+    share = values / (values.sum() or 1)
+    scale = LogNorm(1e-6, 1, clip=True)  # the same in every figure, so that they can be compared
+    look = {"edgecolors": style.FAINT, "zorder": 2.5, "clip_on": False}
+    ax.scatter(*xy.T, size, "white", **look)
+    dots = ax.scatter(*xy[share > 0].T, size, share[share > 0], norm=scale, cmap="viridis", **look)
+    ax.figure.colorbar(dots, ax=ax, label="share of influence", shrink=0.85, extend="min")
     return ax
 
 

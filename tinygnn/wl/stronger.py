@@ -9,15 +9,18 @@ from collections.abc import Iterator
 import numpy as np
 
 from tinygnn.graph import Graph
+from tinygnn.transforms.complete import complete_graph, pair_distances
 from tinygnn.transforms.marking import node_copies
 from tinygnn.wl.inputs import first_colours
 from tinygnn.wl.palette import number, recolour
-from tinygnn.wl.refinement import after_each_round, one_round
+from tinygnn.wl.refinement import Step, after_each_round, one_round
 from tinygnn.wl.stable import towards_stable
+
+MAX_PAIRS = 2**24  # of nodes within a graph, summed over the graphs
 
 
 def distance_colourings(graph: Graph, rounds: int | None) -> Iterator[np.ndarray]:
-    """new[u] = number of (colours[u], multiset over all v of (distance(u, v), colours[v]))
+    """new[v] = number of (colours[v], multiset over all u of (distance from u to v, colours[u]))
 
     This is the most that attention with a distance bias can see. A round also does what 1-WL does,
     which adds something only where edges have directions or features, repeat, or are loops.
@@ -26,24 +29,22 @@ def distance_colourings(graph: Graph, rounds: int | None) -> Iterator[np.ndarray
     >>> [colours.tolist() for colours in distance_colourings(two_edges, None)]
     [[0, 0, 0, 0]]
     """
-    copies, u, v = node_copies(graph)
-    distance, local = marked_distances(copies, u == v), one_round(graph, "both", edge_features=True)
-
-    def step(colours: np.ndarray) -> np.ndarray:
-        return recolour(local(colours), copies.members, number(distance, colours[v]))
-
-    return after_each_round(step, first_colours(graph), rounds)
+    by_distance, local = distance_round(graph), one_round(graph, "both", edge_features=True)
+    return after_each_round(
+        lambda c: number(by_distance(c), local(c)), first_colours(graph), rounds
+    )
 
 
-def marked_distances(copies: Graph, is_marked: np.ndarray) -> np.ndarray:
-    """For each node of the copies, the steps to it from its copy's marked node; -1 for no way."""
-    from scipy.sparse.csgraph import dijkstra
-
-    if not copies.num_nodes:
-        return np.zeros(0, np.int64)
-    edges, marked = copies.replace(edge_weight=None).to_scipy(), np.flatnonzero(is_marked)
-    steps = dijkstra(edges, indices=marked, unweighted=True, min_only=True)
-    return np.where(np.isfinite(steps), steps, -1).astype(np.int64)
+def distance_round(graph: Graph) -> Step:
+    """Message passing on the complete graph, with distances as the edges' colours."""
+    sizes = np.diff(graph.ptr)
+    if (count := sizes @ sizes) > MAX_PAIRS:
+        raise ValueError(
+            f"these graphs have {count:,} pairs of nodes, and the limit for distances is "
+            f"{MAX_PAIRS:,}: take smaller graphs, or fewer at a time"
+        )
+    pairs, distance = complete_graph(graph).edges, pair_distances(graph, sizes.max(initial=0))
+    return lambda c: recolour(c, pairs.incoming, number(distance, c[pairs.senders]))
 
 
 def subgraph_colourings(
