@@ -14,6 +14,7 @@ COMMANDS = {
     "train": "train a model on a data set and report its test score",
     "predict": "apply a saved model to a graph",
     "compare": "say which models can tell two graphs apart",
+    "count": "say which models can count a pattern, such as a triangle",
     "explain": "write a page that steps through a model at one node",
     "embed": "learn one vector for each graph of a data set",
     "search": "find the graphs nearest to a query",

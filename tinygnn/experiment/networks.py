@@ -68,6 +68,15 @@ def _gps(s: Settings, inputs: int, outputs: int, edge_dim: int) -> nn.Module:
     return models.GPS(str(s.layer), inputs, s.hidden, outputs, **options)
 
 
+def _on_pairs(network: Callable[..., nn.Module]) -> ModelSpec:
+    def build(s: Settings, inputs: int, outputs: int, edge_dim: int) -> nn.Module:
+        options = {"num_layers": s.layers, "readout": s.readout, "act": s.act, "norm": s.norm}
+        return network(inputs, s.hidden, outputs, edge_dim=edge_dim or None, **options)
+
+    defaults = {"layers": 3, "dropout": 0.0, "lr": 0.002, "epochs": 50}
+    return ModelSpec(("graph", "molecule"), defaults, build)
+
+
 _GPS = {
     "features": "random-walk:20",
     "hidden": 64,
@@ -106,6 +115,8 @@ MODELS: dict[str, ModelSpec] = {
     "jknet": ModelSpec(defaults={"layer": "sage", "layers": 3, "jk": "cat"}),
     "diffpool": ModelSpec(("graph", "molecule"), _DIFFPOOL, _diffpool, edge_features=False),
     "gps": ModelSpec(("graph", "molecule"), _GPS, _gps),
+    "subgraph-gnn": _on_pairs(models.SubgraphGNN),
+    "ppgn": _on_pairs(models.PPGN),
     "gae": ModelSpec(("link",), {"layer": "gcn"}),
     "vgae": ModelSpec(("link",), {"layer": "gcn"}, _vgae),
 }

@@ -8,6 +8,7 @@ from tinygnn.models.diffpool import DiffPool
 from tinygnn.models.gnn import GNN
 from tinygnn.models.gps import GPS
 from tinygnn.models.graphs import GraphClassifier, Siamese
+from tinygnn.models.higher_order import PPGN, SubgraphGNN
 from tinygnn.models.layers import LAYERS, LayerOptions, LayerSpec, layer_names, layer_spec
 from tinygnn.models.links import GAE, VGAE, EdgePredictor
 from tinygnn.models.molecules import MoleculeGNN
@@ -20,6 +21,7 @@ __all__ = [
     "HAN",
     "LAYERS",
     "RGCN",
+    "PPGN",
     "VGAE",
     "DiffPool",
     "EdgePredictor",
@@ -30,6 +32,7 @@ __all__ = [
     "MoleculeGNN",
     "Siamese",
     "TypedInput",
+    "SubgraphGNN",
     "layer_names",
     "layer_spec",
 ]

@@ -8,13 +8,21 @@ from tinygnn.viz.page import Page
 from tinygnn.viz.positions import layout
 from tinygnn.viz.results import draw_confusion, draw_embeddings, draw_learning_curves, draw_roc
 from tinygnn.viz.tape import draw_tape
-from tinygnn.viz.theory import draw_comparison, draw_energy, draw_rounds, draw_trees
+from tinygnn.viz.theory import (
+    draw_comparison,
+    draw_counterexample,
+    draw_energy,
+    draw_influence,
+    draw_rounds,
+    draw_trees,
+)
 
 __all__ = [
     "Page",
     "draw_attention",
     "draw_comparison",
     "draw_confusion",
+    "draw_counterexample",
     "draw_edit_curves",
     "draw_edit_path",
     "draw_edits",
@@ -22,6 +30,7 @@ __all__ = [
     "draw_energy",
     "draw_graph",
     "draw_graph_map",
+    "draw_influence",
     "draw_learning_curves",
     "draw_molecule",
     "draw_roc",
