@@ -7,7 +7,6 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from tinygnn import cli
@@ -25,13 +24,9 @@ with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         raise SystemExit(1)
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
     tab = browser.new_page(
-        viewport={"width": 1280, "height": 760}, device_scale_factor=1.5, reduced_motion="reduce"
+        viewport={"width": 1280, "height": 760}, device_scale_factor=1.25, reduced_motion="reduce"
     )
     tab.goto(page.as_uri())
     tab.screenshot(path=PICTURE, full_page=True)
 
-# A palette of 256 colours makes the file a third as large.
-Image.open(PICTURE).convert("RGB").quantize(256, dither=Image.Dither.NONE).save(
-    PICTURE, optimize=True
-)
 print(f"wrote {PICTURE}: {PICTURE.stat().st_size // 1000} kB")

@@ -168,7 +168,7 @@ def test_no_message_of_one_hot_rows_reads_as_zero(visit):
     tab = visit(club_page("gcn", 31)[1])
     results = tab.locator("#lines td.result").all_inner_texts()
     assert len(results) == 7 and all(set(text) & set("123456789") for text in results)
-    assert "0.0891 in column 33" in results  # 1 / sqrt(18 * 7)
+    assert "0.089 in column 33" in results  # 1 / sqrt(18 * 7)
     assert tab.locator("#lines .result .heading").all_inner_texts() == ["24", "25", "28", "31"]
 
 

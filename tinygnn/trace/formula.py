@@ -47,7 +47,8 @@ class Formulas:
 
     def in_parts(self, value: Value, node: str) -> str:
         """The formula; if that is too long, with a name s for a part that it uses twice."""
-        text, seen, waiting = self(value, node), [], [value]
+        seen: list[Value] = []
+        text, waiting = self(value, node), [value]
         while "..." in text and waiting and len(seen) < 4 * MAX_OPS:
             part = waiting.pop(0)
             if part.op and part not in self.names:

@@ -112,9 +112,8 @@ class Trace(Watcher):
             self._parameters = {id(p.data): name for name, p in module.named_parameters()}
         super().on_call(module, args, kwargs)
         given = (*args, *kwargs.values())
-        graph, typed = (
-            next((x for x in given if isinstance(x, kind)), None) for kind in (Graph, HeteroGraph)
-        )
+        graph = next((x for x in given if isinstance(x, Graph)), None)
+        typed = next((x for x in given if isinstance(x, HeteroGraph)), None)
         arguments = tuple(x for x in given if not isinstance(x, Graph | HeteroGraph))
         self._calls.append(_Call(len(self), arguments, graph, typed))
 

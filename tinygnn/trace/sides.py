@@ -4,7 +4,7 @@ from itertools import count
 from typing import Any
 
 import numpy as np
-from scipy.sparse import issparse
+from scipy.sparse import csr_array, issparse
 
 from tinygnn.autograd import Tensor
 from tinygnn.graph import Graph, HeteroGraph
@@ -68,7 +68,7 @@ def _begins_with(*pair: Any) -> bool:
     if sent is own:
         return False
     if issparse(sent) and issparse(own):
-        start = sent.tocsr()[: own.shape[0]]
+        start = csr_array(sent)[: own.shape[0]]
         return start.shape == own.shape and not (start != own).nnz
     is_dense = isinstance(sent, np.ndarray) and isinstance(own, np.ndarray)
     return is_dense and sent.ctypes.data == own.ctypes.data

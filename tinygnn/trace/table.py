@@ -1,7 +1,7 @@
 """An equation with lines of numbers under it, as `explain` prints it and the page shows it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -21,13 +21,15 @@ class Row:
     def heading(self, column: int) -> str:
         return str(column) if self.names is None else self.names[column]
 
-    def in_words(self, smallest: float = 0.0) -> str:
+    def in_words(
+        self, smallest: float = 0.0, write: Callable[[float], str] = "{:.3g}".format
+    ) -> str:
         """Its largest entry if it is not zero but would read so, below `smallest`; else ""."""
         if not (abs(self.shown) <= smallest).all() or not self.numbers.any():
             return ""
         column, others = int(abs(self.numbers).argmax()), np.count_nonzero(self.numbers) - 1
         where = f" in column {self.heading(column)}" * (len(self.numbers) > 1)
-        return f"{self.numbers[column]:.3g}{where}" + f", +{others} more" * bool(others)
+        return f"{write(self.numbers[column])}{where}" + f", +{others} more" * bool(others)
 
     def __str__(self) -> str:
         return f"[{self.in_words() or ' '.join(map(_figure, self.shown.tolist()))}]"

@@ -153,7 +153,7 @@ class ModelView:
         drawn, layers = self.drawn, self.rounds[number]
         kinds = dict.fromkeys(type(x.module).__name__ if x.module else x.name for x in layers)
         about = {"layer": number, "module": ", ".join(kinds)}
-        steps = {
+        steps: dict[str, Data] = {
             phase: {"phase": phase, **about, "tables": [[] for _ in drawn.place]}
             for phase in (*FORWARD, "backward")
         }

@@ -19,12 +19,19 @@ def table_data(table: StepTable, arrows: Sequence[Edge], notes: Sequence[str] = 
     weight_power, weight_decimals = precision(weights)
     weight_format = ".2e" if weight_power else f".{weight_decimals}f"
 
+    unit, smallest = 10.0**power, 0.5 * 10.0 ** (power - decimals)
+
+    def write(number: float) -> str:
+        return (
+            f"{number / unit:.1e}" if abs(number) <= smallest else _figure(number / unit, decimals)
+        )
+
     def cells(row: Row | None) -> Any:
-        if row is None:
-            return None
-        # Rounding 0.0004 to "0.000" would pass a row off as zero, so it is put in words instead.
-        words = row.in_words(smallest=0.5 * 10.0 ** (power - decimals))
-        return words or [_figure(x / 10.0**power, decimals) for x in row.shown.tolist()]
+        """Rounding 0.0004 to "0.000" would pass a row off as zero, so that is put in words."""
+        return row and (
+            row.in_words(smallest, write)
+            or [_figure(x / unit, decimals) for x in row.shown.tolist()]
+        )
 
     lines, headings = [], None
     for line, arrow in zip(table.lines, arrows):
