@@ -5,6 +5,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import coo_array
 
 from tinygnn.features.adjacency import graph_sum, inverse, is_symmetric, listed
+from tinygnn.features.stationary import long_run
 from tinygnn.graph import Graph
 from tinygnn.sparse import BLOCK, even_slices, in_parallel, serial_blas
 
@@ -20,16 +21,21 @@ def pagerank(
 
     The walker follows an edge with probability `damping`, and otherwise restarts at a node drawn
     from `personalization` (N,), or uniformly. At a node without edges out it always restarts.
+    With `damping=1` it restarts nowhere else, and the rank is the share of its time at each node.
 
     >>> pagerank(Graph([[0], [1]])).round(6), pagerank(Graph([[0], [1]]), personalization=[0, 1])
     (array([0.350877, 0.649123]), array([0., 1.]))
     """
-    if not 0 <= damping <= 0.9999:
-        raise ValueError(f"damping must be between 0 and 0.9999, not {damping}")
+    if not (0 <= damping <= 0.9999 or damping == 1):
+        raise ValueError(f"damping must be between 0 and 0.9999, or 1, not {damping}")
     restart = _restart(graph, personalization)
     adjacency = listed(graph)
     if graph.num_nodes < 2:
         return restart
+    if damping == 1:  # a walker that can be trapped will be, after enough restarts
+        trapped, on_the_way = long_run(adjacency.tocsr(), restart)
+        rank = np.where(graph_sum(graph, trapped) > 0, trapped, on_the_way)
+        return rank / graph_sum(graph, rank)
     if not is_symmetric(adjacency):
         return _power_iteration(graph, adjacency, damping, restart)
     with serial_blas:

@@ -4,17 +4,19 @@ import numpy as np
 
 from tinygnn.features.adjacency import inverse, weighted
 from tinygnn.graph import Graph
+from tinygnn.shallow.skip_gram import closeness
 
 MAX_NODES = 5000
 
 
-def deepwalk_matrix(graph: Graph, window: int = 10, negatives: float = 5) -> np.ndarray:
-    """(N, N): what z[u] . c[v] tends to, with long walks, enough channels and `noise_power=1`.
+def deepwalk_matrix(graph: Graph, window: int = 10, negatives: float = 1) -> np.ndarray:
+    """(N, N): what z[u] . c[v] tends to in `SkipGram`, with long walks and enough channels.
 
         ln(mean(P, P^2, ..., P^window)[u, v] / (negatives degree[v] / volume))
 
-    P is the walk matrix of the undirected `graph`, and volume the sum of its degrees: so this is
-    how much more often v comes near u than by chance. It is -inf where v never does.
+    P is the walk matrix of the undirected `graph`, and volume the sum of its degrees. The mean
+    weighs each power by its `closeness`. So this is how much more often v comes within the `window`
+    of u than by chance, and -inf where it never does. `negatives` is as for `SkipGram`.
 
     >>> np.exp(deepwalk_matrix(Graph.from_edges([(0, 1)]), window=1, negatives=1))
     array([[0., 2.],
@@ -27,9 +29,10 @@ def deepwalk_matrix(graph: Graph, window: int = 10, negatives: float = 5) -> np.
     adjacency = weighted(graph)
     degree = adjacency.sum(axis=1)
     power, near = np.eye(graph.num_nodes), np.zeros(adjacency.shape)
-    for _ in range(window):
+    weights = closeness(np.arange(1, window + 1), window)
+    for weight in weights / weights.sum():
         power = inverse(degree)[:, None] * (adjacency @ power)
-        near += power / window
+        near += weight * power
     with np.errstate(divide="ignore"):
         return np.log(near * inverse(degree) * degree.sum() / negatives)
 

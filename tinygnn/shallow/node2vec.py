@@ -16,7 +16,6 @@ from tinygnn.shallow.skip_gram import SkipGram
 
 PLACES_AT_ONCE = 2**20  # walks are drawn in lots of this many nodes,
 PLACES_IN_A_BATCH = 2**11  # and trained on in batches that fit the processor's cache
-NOISE_NODES = 8  # for each walk
 MAX_LENGTH = 1000  # a walk's scores are a length x length matrix
 
 
@@ -28,25 +27,19 @@ class Walks(train.Task):
     length: int
     p: float
     q: float
-    noise_power: float
     objective = train.LINKS
 
     def batches(self, stage: str) -> Iterator[tuple]:
         graph, rng, places = self.graph, generator(), self.length + 1
         can_leave = np.bincount(graph.senders, graph.edge_weight, graph.num_nodes) != 0
         starts = rng.permutation(np.flatnonzero(can_leave))
-        size = max(min(PLACES_IN_A_BATCH // places, len(starts) // 8), 1)
+        size = max(min(PLACES_IN_A_BATCH // places, len(starts) // 8), 2)
         for lot in np.array_split(starts, len(starts) * places // PLACES_AT_ONCE + 1):
             walks = random_walks(graph, lot, self.length, self.p, self.q).copy()
             counted = np.ones(walks.shape, bool)
             counted[:, 1:] = can_leave[walks[:, :-1]]
-            # Noise nodes are drawn by how often the walks visit them.
-            visited, visits = np.unique(walks[counted], return_counts=True)
-            chance = visits**self.noise_power
-            noise = rng.choice(visited, (len(lot), NOISE_NODES), p=chance / chance.sum())
-            for first in range(0, len(lot), size):
-                part = slice(first, first + size)
-                yield walks[part], noise[part], None if counted[part].all() else counted[part]
+            for part in np.array_split(np.arange(len(lot)), max(len(lot) // size, 1)):
+                yield walks[part], None if counted[part].all() else counted[part]
 
     def loss(self, model: Any, batch: tuple) -> Tensor:
         return model(*batch)
@@ -58,12 +51,11 @@ def fit_skip_gram(
     p: float = 1,
     q: float = 1,
     *,
-    walks_per_node: int = 10,
+    walks_per_node: int | None = None,
     walk_length: int = 40,
     window: int = 10,
-    negatives: float = 5,
-    noise_power: float = 0.75,
-    lr: float = 0.1,
+    negatives: float = 1,
+    lr: float = 0.07,
     progress: bool = True,
     rng: Seed = None,
 ) -> SkipGram:
@@ -71,13 +63,14 @@ def fit_skip_gram(
 
     channels           the width of a node's vector
     p, q               the walks' biases; see `sampling.random_walks`
-    walks_per_node     the number of epochs
+    walks_per_node     the epochs. More edges need more: by default the mean degree, from 10 to 80.
     walk_length        in steps
     window, negatives  as for `SkipGram`
-    noise_power        a node is drawn as noise in proportion to its visits to this power
     lr                 of `RowAdagrad`
     progress, rng      whether to show a bar; the seed
     """
+    if walks_per_node is None:
+        walks_per_node = min(max(graph.num_edges // max(graph.num_nodes, 1), 10), 80)
     if min(channels, walks_per_node, window) < 1 or not negatives > 0:
         raise ValueError("channels, walks_per_node, window and negatives must be positive")
     if not 1 <= walk_length <= MAX_LENGTH:
@@ -87,7 +80,7 @@ def fit_skip_gram(
     with seeded(rng):
         model = SkipGram(graph.num_nodes, channels, window, negatives)
         optimizer = RowAdagrad([model.embedding, model.context], lr)
-        task = Walks(graph, walk_length, p, q, noise_power)
+        task = Walks(graph, walk_length, p, q)
         train.fit(model, task, optimizer, epochs=walks_per_node, validate=False, progress=progress)
     optimizer.zero_grad()
     return model

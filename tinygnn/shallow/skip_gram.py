@@ -9,10 +9,19 @@ from tinygnn.randomness import Seed, generator
 from tinygnn.shallow.rows import SparseEmbedding
 
 
+def closeness(apart: np.ndarray, window: int) -> np.ndarray:
+    """The weight of two nodes that many steps `apart`: it falls evenly across the `window`.
+
+    >>> closeness(np.arange(4), window=2)
+    array([0. , 1. , 0.5, 0. ])
+    """
+    return (apart > 0) * np.maximum(window + 1 - apart, 0) / window
+
+
 class SkipGram(nn.Module):
     """Each node has a vector z, its `embedding`, and a vector c, as another's `context`.
 
-    For each u and v at most `window` steps apart on a walk, the loss has the term
+    For each u and v on one walk, the loss has their `closeness` times
 
         -ln sigmoid(z[u] . c[v]) - negatives * mean over noise nodes n of ln sigmoid(-z[u] . c[n])
 
@@ -20,11 +29,12 @@ class SkipGram(nn.Module):
     window               how many steps apart two nodes still count as close
     negatives            how much the noise nodes weigh against one true pair
 
-    All pairs of a walk share its noise nodes, so their scores are one small matrix product.
+    A walk's noise nodes come from the other walks of the batch. So a node is pushed away as often
+    as it is pulled, which steadies the gradient, and all scores are one small matrix product.
 
-    >>> model = SkipGram(3, 8, window=1, negatives=5)  # c starts at 0, so each sigmoid is 1/2
-    >>> loss = model(np.array([[0, 1]]), noise=np.array([[2]]))
-    >>> round(loss.item() / np.log(2).item(), 3)  # 2 pairs of 1 + 5 terms, over 2 places
+    >>> model = SkipGram(4, 8, window=1, negatives=5)  # c starts at 0, so each sigmoid is 1/2
+    >>> loss = model(np.array([[0, 1], [2, 3]]))
+    >>> round(loss.item() / np.log(2).item(), 3)  # each place has one pair, of 1 + 5 terms
     6.0
     """
 
@@ -36,25 +46,23 @@ class SkipGram(nn.Module):
         self.embedding = SparseEmbedding(start / channels)
         self.context = SparseEmbedding(np.zeros_like(start))
 
-    def forward(
-        self, walks: np.ndarray, noise: np.ndarray, counted: np.ndarray | None = None
-    ) -> Tensor:
-        """The loss for each place on the walks.
+    def forward(self, walks: np.ndarray, counted: np.ndarray | None = None) -> Tensor:
+        """The loss for each place on the `walks` (B, L). `counted` is False where one has ended."""
+        count, place = len(walks), np.arange(walks.shape[1])
+        other = (np.arange(count)[:, None] + 1 + place % max(count - 1, 1)) % count
+        noise = walks[other, place]  # (B, L): each place is taken from another walk
 
-        walks    (B, L) nodes
-        noise    (B, K) nodes
-        counted  (B, L) False where a walk has ended
-        """
-        place, num_noise = np.arange(walks.shape[1]), noise.shape[1]
-        apart = abs(place[:, None] - place)
-        is_pair = (apart > 0) & (apart <= self.window)  # (L, L)
+        pull = closeness(abs(place[:, None] - place), self.window)  # (L, L)
+        share = np.full(len(place), 1 / len(place))  # of each noise node
         if counted is not None:
-            is_pair = is_pair & counted[:, :, None] & counted[:, None, :]
-        noise_weight = is_pair.sum(axis=-1, keepdims=True) * self.negatives / num_noise
-        weight = np.concatenate([is_pair, noise_weight.repeat(num_noise, -1)], -1, dtype=np.float32)
-        sign = np.repeat(np.float32([-1, 1]), [len(place), num_noise])
+            pull = pull * counted[:, :, None] * counted[:, None, :]
+            share = counted[other, place][:, None, :]
+            share = share / share.sum(axis=-1, keepdims=True)
+        push = self.negatives * pull.sum(axis=-1, keepdims=True) * share
+        weight = np.concatenate([pull, push], axis=-1, dtype=np.float32) / walks.size
+        sign = np.repeat(np.array([-1, 1], np.float32), len(place))
 
         z = self.embedding(walks)  # (B, L, channels)
-        c = self.context(np.hstack([walks, noise]))  # (B, L + K, channels)
-        scores = z @ c.transpose(1, 2)  # (B, L, L + K)
-        return (F.softplus(sign * scores) * weight).sum() / walks.size  # -ln sigmoid(-x)
+        c = self.context(np.hstack([walks, noise]))  # (B, 2 L, channels)
+        scores = z @ c.transpose(1, 2)  # (B, L, 2 L)
+        return (F.softplus(sign * scores) * weight).sum()  # softplus(-x) = -ln sigmoid(x)

@@ -2,6 +2,7 @@
 
 A GCN layer multiplies by P = D^-1/2 (A + I) D^-1/2, where D holds the degrees with loops. With
 `normalize="mean"` it is P = D^-1 (A + I). The graph must be undirected, with weights of 0 or more.
+With `add_self_loops=False`, A stands for A + I; `walks` has the same matrices, seen from a walker.
 """
 
 from typing import Any
@@ -10,9 +11,11 @@ import numpy as np
 from scipy.sparse import issparse
 
 from tinygnn.autograd import Tensor, TensorLike
+from tinygnn.features.adjacency import inverse
 from tinygnn.graph import Graph
 from tinygnn.nn.gcn import gcn_norm
 from tinygnn.sparse import Edges, for_blocks, neighbour_sum
+from tinygnn.theory.walks import walk_period
 
 
 def dirichlet_energy(x: TensorLike, graph: Graph, normalize: bool | str = True) -> float:
@@ -35,11 +38,19 @@ def dirichlet_energy(x: TensorLike, graph: Graph, normalize: bool | str = True) 
     return float(sum(for_blocks(energy, len(once[0]), 4 * level.shape[1])))
 
 
-def smooth(x: TensorLike, graph: Graph, depth: int = 1, normalize: bool | str = True) -> np.ndarray:
+def smooth(
+    x: TensorLike,
+    graph: Graph,
+    depth: int = 1,
+    normalize: bool | str = True,
+    add_self_loops: bool = True,
+) -> np.ndarray:
     """P^depth x, (N, features): a GCN without weights or activations."""
     if depth < 0:
         raise ValueError(f"depth must be 0 or more, not {depth}")
-    looped, coefficient = gcn_norm(graph, normalize=normalize, dtype=np.float64)
+    looped, coefficient = gcn_norm(
+        graph, None, 1.0 if add_self_loops else None, normalize, np.float64
+    )
     h = _rows(x, graph)
     for _ in range(depth):
         h = neighbour_sum(looped.edges, h, coefficient.data)
@@ -58,15 +69,26 @@ def energy_by_depth(
     return np.array(energies)
 
 
-def smoothing_limit(x: TensorLike, graph: Graph, normalize: bool | str = True) -> np.ndarray:
+def smoothing_limit(
+    x: TensorLike, graph: Graph, normalize: bool | str = True, add_self_loops: bool = True
+) -> np.ndarray:
     """What P^k x tends to: s[v] times the degree-weighted mean of x / s over v's component.
 
     >>> smoothing_limit([7, 0, 0], Graph.from_edges([(0, 1), (1, 2)]), "mean")[:, 0]  # 2 * 7 / 7
     array([2., 2., 2.])
+    >>> paw = Graph.from_edges([(0, 1), (0, 2), (1, 2), (2, 3)])
+    >>> smoothing_limit(np.eye(4), paw, "mean", add_self_loops=False)[0]
+    array([0.25 , 0.25 , 0.375, 0.125])
     """
-    s, degree, parts = _smoothest(graph, normalize)[:, None], _degree(graph), _components(graph)
-    share = degree / neighbour_sum(parts, degree)[parts.receivers]
-    return s * neighbour_sum(parts, _rows(x, graph) / s, share)[parts.receivers]
+    s, degree = (
+        _smoothest(graph, normalize, add_self_loops)[:, None],
+        _degree(graph, add_self_loops),
+    )
+    if not add_self_loops and walk_period(graph) > 1:
+        raise ValueError("a component is bipartite, so without loops P^k x oscillates for ever")
+    parts = _components(graph)
+    share = degree * inverse(neighbour_sum(parts, degree))[parts.receivers]
+    return s * neighbour_sum(parts, _rows(x, graph) * inverse(s), share)[parts.receivers]
 
 
 def smoothing_rate(graph: Graph) -> float:
@@ -109,11 +131,11 @@ def _each_edge_once(graph: Graph) -> list[np.ndarray]:
     return [part[graph.senders < graph.receivers] for part in (*graph.edge_index, weight)]
 
 
-def _degree(graph: Graph) -> np.ndarray:
+def _degree(graph: Graph, loops: bool = True) -> np.ndarray:
     def compute() -> np.ndarray:
         if not graph.is_undirected():
             raise ValueError("the energy and its limit are defined for undirected graphs only")
-        looped, weight = gcn_norm(graph, normalize=False, dtype=np.float64)
+        looped, weight = gcn_norm(graph, None, 1.0 if loops else None, False, np.float64)
         degree = neighbour_sum(looped.edges.incoming, weight.data)
         if (weight.data < 0).any() or (weight.data[looped.senders == looped.receivers] == 0).any():
             raise ValueError("smoothing needs edge weights of 0 or more, and above 0 on loops")
@@ -121,13 +143,13 @@ def _degree(graph: Graph) -> np.ndarray:
 
     if graph.edge_gate is not None:
         raise ValueError("smoothing is about whole edges: remove the graph's edge_gate")
-    return graph.cached("smoothing degree", compute)
+    return graph.cached(("smoothing degree", loops), compute)
 
 
-def _smoothest(graph: Graph, normalize: bool | str) -> np.ndarray:
+def _smoothest(graph: Graph, normalize: bool | str, loops: bool = True) -> np.ndarray:
     if normalize not in (True, "mean"):
         raise ValueError(f"normalize must be True or 'mean', not {normalize!r}")
-    return _degree(graph) ** (0 if normalize == "mean" else 0.5)
+    return _degree(graph, loops) ** (0 if normalize == "mean" else 0.5)
 
 
 def _components(graph: Graph) -> Edges:
