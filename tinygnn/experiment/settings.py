@@ -31,7 +31,7 @@ class Settings:
     # The walks of node2vec. Without p and q, a few are tried.
     p: float | None = None
     q: float | None = None
-    walks_per_node: int = 10
+    walks_per_node: int | None = None
     walk_length: int = 40
     window: int = 10
 

@@ -2,6 +2,7 @@
 
 from tinygnn.viz.augment import draw_edit_curves, draw_edits
 from tinygnn.viz.embedding import draw_attention, draw_edit_path, draw_graph_map
+from tinygnn.viz.explanation import draw_explanation
 from tinygnn.viz.graphs import draw_graph
 from tinygnn.viz.molecules import draw_molecule
 from tinygnn.viz.page import Page
@@ -28,6 +29,7 @@ __all__ = [
     "draw_edits",
     "draw_embeddings",
     "draw_energy",
+    "draw_explanation",
     "draw_graph",
     "draw_graph_map",
     "draw_influence",
