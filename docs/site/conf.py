@@ -20,7 +20,6 @@ highlight_language = "text"
 smartquotes = False  # or --flag would become a dash
 
 add_module_names = False
-autodoc_member_order = "bysource"
 autodoc_preserve_defaults = True
 python_maximum_signature_line_length = 90
 toc_object_entries_show_parents = "hide"

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator
+from functools import cached_property
 from types import ModuleType
 from typing import Any
 
@@ -38,9 +39,14 @@ def _page(module: ModuleType, homes: dict[str, Any]) -> list[str]:
 
 def _entry(name: str, x: Any, homes: dict[str, Any]) -> list[str]:
     if inspect.isclass(x):
-        listed = ", ".join(public.members(x, list(homes.values())))
-        options = [f":members: {listed}", ":inherited-members:", ":undoc-members:"] * bool(listed)
-        return [f".. autoclass:: {name}", *(f"   {option}" for option in options)]
+        lines = [f".. autoclass:: {name}"]
+        for member in public.members(x, list(homes.values())):
+            is_method = callable(getattr(x, member))
+            is_property = isinstance(getattr(x, member), property | cached_property)
+            kind = "method" if is_method else "property" if is_property else "attribute"
+            if member != "extra_repr" or name == "Module":
+                lines += ["", f"   .. auto{kind}:: {member}"]
+        return lines
     if inspect.isroutine(x):
         return [f".. autofunction:: {name}"]
     is_table = isinstance(x, dict | tuple | list) and all(isinstance(key, str) for key in x)

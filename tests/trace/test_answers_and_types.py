@@ -5,12 +5,13 @@ import pytest
 from scipy.special import expit, softmax
 
 import tinygnn as tg
-from tinygnn import models, nn
+from tinygnn import models, nn, recommend
 from tinygnn.nn import functional as F
 from tinygnn.trace import Answer, Trace
 from tinygnn.trace.account import Account
 from tinygnn.trace.ending import head_table
 from tinygnn.viz.page.importance import importance_steps
+from tinygnn.viz.page.model_view import ModelView
 from tinygnn.viz.page.nodes import Drawn
 
 WRITES, CITES = ("author", "writes", "paper"), ("paper", "cites", "paper")
@@ -60,6 +61,35 @@ def test_the_relations_add_up_to_the_output(kind):
         assert np.allclose(first + second, out.data[1]) and np.allclose(total, out.data[1])
         assert relation.output_gradient.shape == (4, 4)
     assert "m[author 1->paper 1]" in str(Account(t[0], 1))
+
+
+@pytest.mark.parametrize("kind", ["rgcn", "han", "sage"])
+def test_typed_models_get_a_page_down_to_their_loss(kind):
+    x, ids = {"paper": rows(4, 3).data}, {"paper": list("abcd")}
+    graph = TYPED.replace(x=x, node_ids=ids).with_reverses()
+    model = {
+        "rgcn": lambda: models.RGCN(graph, 4, 2),
+        "han": lambda: models.HAN(graph, "paper", 4, 2, heads=2),
+        "sage": lambda: models.HeteroGNN("sage", graph, 4, 2),
+    }[kind]()
+    with Trace() as t:
+        answer = Answer(model(graph.x, graph)["paper"], [0, 1, 1, 0], 1)
+    answer.loss.backward()
+    data = ModelView(t, "paper b", answer, None, None, None, "", 4, 0).data()
+    steps = {step["phase"]: step for step in data["steps"]}
+    assert len(data["rounds"]) == (1 if kind == "han" else 2)
+    assert "that of node paper b" in steps["backward"]["tables"][data["start"]][0]["notes"][0]
+    *_, total = steps["head"]["tables"][data["start"]][0]["lines"]
+    assert np.allclose(np.array(total["result"], float), answer.output.data[1], atol=1e-3)
+
+
+def test_lightgcn_sends_both_ways_in_each_round():
+    with Trace() as t:
+        recommend.LightGCN(3, 4, 2, num_layers=2)(TYPED[WRITES])
+    assert [(layer.round, "".join(layer.sides)) for layer in t] == [
+        (k, sides) for k in (0, 1) for sides in ("AB", "BA")
+    ]
+    assert "1 / sqrt(degree[u] degree[v])" in str(Account(t[3], 1))
 
 
 def test_rgcn_names_each_messages_relation():

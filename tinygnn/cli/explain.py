@@ -11,6 +11,7 @@ from tinygnn.autograd import Tensor
 from tinygnn.cli import _features
 from tinygnn.cli.arguments import add_data_arguments, load_problem
 from tinygnn.experiment import Predictor, Problem
+from tinygnn.experiment.networks import model_spec
 from tinygnn.experiment.preparation import node_names
 from tinygnn.graph import Graph, unbatch
 from tinygnn.io.writing import check_writable
@@ -32,11 +33,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--show-head", type=int, default=0, metavar="HEAD", help="the attention head shown first")
 
     add = parser.add_argument_group("model (default: the paper's)").add_argument
-    add("--model", type=str.lower, choices=experiment.model_names(), default="gcn")
+    add("--model", type=str.lower, choices=_models_with_layers(), default="gcn")
     add("--hidden", type=int, help="width of the hidden layers")
     add("--layers", type=int, help="rounds of message passing")
     add("--epochs", type=int, default=50, help="of training first (default: 50)")
     add("--seed", type=int, default=0)
+
+
+def _models_with_layers() -> list[str]:
+    specs = {name: model_spec(name) for name in experiment.model_names()}
+    return [name for name, spec in specs.items() if spec.edges and spec.fit is None]
 
 
 def run(args: argparse.Namespace) -> None:

@@ -38,7 +38,7 @@ def readout_table(
 def head_table(trace: Trace, answer: Answer, row: int) -> StepTable:
     """The ops from the layers' outputs, or the readouts, to this `row` of the model's output."""
     last, total = trace[-1], Row(answer.output.data[row], answer.names)
-    output = next((x for x in trace.outputs if x.data is answer.output.data), None)
+    output, first = _returned(trace, answer)
     names = _layer_names(trace) | {x.output: f"r{i}" for i, x in enumerate(trace.readouts)}
     formula = Formulas(last, names, answer.pairs)
     table = StepTable("z = the model's output" if output is None else f"z = {formula(output, 'v')}")
@@ -47,7 +47,7 @@ def head_table(trace: Trace, answer: Answer, row: int) -> StepTable:
     elif output in names:
         table.notes.append("This model has no head: its last layer gives the outputs itself.")
     for value in _steps(output, names, {})[-MAX_STEPS:] if output else []:
-        ends = {"": row}
+        ends = {"": first + row}
         if answer.pairs is not None and value.data.shape[:1] != answer.output.shape[:1]:
             ends = {last.name_of(v): v for v in answer.pairs[:, row].tolist()}
         for end, i in ends.items():
@@ -57,6 +57,19 @@ def head_table(trace: Trace, answer: Answer, row: int) -> StepTable:
                 table.lines.append(Line(label, Row(value.data[i])))
     table.lines.append(Line("output z", total, is_total=True))
     return table
+
+
+def first_node(trace: Trace, answer: Answer) -> int:
+    """The node of the output's row 0. A typed model may return a part of all the rows."""
+    return _returned(trace, answer)[1]
+
+
+def _returned(trace: Trace, answer: Answer) -> tuple[Value | None, int]:
+    output = next((x for x in trace.outputs if x.data is answer.output.data), None)
+    first = 0
+    while output is not None and isinstance(key := output.settings.get("key"), slice):
+        output, first = output.operands[0], first + (key.start or 0)
+    return output, first
 
 
 def _layer_names(trace: Trace) -> dict[Value, str]:

@@ -218,19 +218,21 @@ class Trace(Watcher):
             name_nodes(layer, graphs, rows, self.layers)
             name_edges(layer, call.arguments[1:], outer.typed)
         else:
-            name_relation(layer, relation, outer.typed)
+            name_relation(layer, relation, [x.typed for x in self._calls if x.typed is not None])
         if graph.edge_gate is not None:
             layer.gate = Tensor(graph.edge_gate).data.copy()
         if call.softmax is not None and call.softmax[0] is graph:
             (_, layer.scores, layer.attention), call.softmax = call.softmax, None
 
-        if relation is None and self._own_layer(call) and carried.after < len(self) - 1:
-            earlier = self.layers.pop()  # it did not feed this one, so both are one round
-            layer.beside = [*earlier.beside, earlier]
+        # What one module aggregates without waiting for its earlier results is one round.
+        last = self.layers[-1] if self.layers else None
+        in_same_call = self._own_layer(call) or relation and len(self) > outer.first_layer
+        if last is not None:
+            is_fed = carried.after >= 0 and self.layers[carried.after].round == last.round
+            layer.round = last.round + (is_fed or not in_same_call)
+            if layer.round == last.round and relation is None and layer.sides[1] == last.sides[1]:
+                layer.beside = [*last.beside, self.layers.pop()]
         total.after = len(self)
-        if self.layers:
-            is_beside = relation is not None and len(self) > outer.first_layer > given.after
-            layer.round = self.layers[-1].round + (not is_beside)
         self.layers.append(layer)
         if module is None:
             self._values.clear()

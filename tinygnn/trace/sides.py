@@ -20,9 +20,14 @@ def relation_of(graphs: list[Graph], typed: HeteroGraph | None) -> EdgeType | No
     return next((key for key, x in relations.items() if any(x is g for g in graphs)), None)
 
 
-def name_relation(layer: Layer, relation: EdgeType, typed: Any) -> None:
+def name_relation(layer: Layer, relation: EdgeType, graphs: list[HeteroGraph]) -> None:
+    """`graphs` are the running modules'. One of metapaths leaves the ids to the model's own."""
     layer.relation, layer.sides = " ".join(relation), (relation[0], relation[2])
-    layer.sender_ids, layer.node_ids = (typed[kind].node_ids for kind in layer.sides)
+    sizes = layer.graph.num_senders, layer.graph.num_receivers
+    layer.sender_ids, layer.node_ids = (
+        next(g[kind].node_ids for g in graphs if g.num_nodes.get(kind) == size)
+        for kind, size in zip(layer.sides, sizes)
+    )
 
 
 def name_edges(layer: Layer, arguments: tuple[Any, ...], typed: HeteroGraph | None) -> None:

@@ -1,7 +1,7 @@
 """The page's steps after the last layer: readout, head, scores and loss."""
 
 from tinygnn.trace import Answer, Trace
-from tinygnn.trace.ending import head_table, readout_table
+from tinygnn.trace.ending import first_node, head_table, readout_table
 from tinygnn.trace.table import cut
 from tinygnn.viz.page.nodes import MAX_LISTED, Drawn
 from tinygnn.viz.page.tables import Data, table_data
@@ -25,7 +25,7 @@ def readout_steps(trace: Trace, drawn: Drawn, kind: str, start: int, columns: in
 
 def answer_steps(trace: Trace, answer: Answer, drawn: Drawn, kind: str, columns: int) -> list[Data]:
     """Each node has tables of its own if the model answers for nodes. Otherwise they share."""
-    whose = subject(trace, answer, drawn, kind, answer.row)
+    whose = subject(trace, answer, drawn, kind)
 
     def tables(row: int) -> list[Data]:
         made = [head_table(trace, answer, row), answer.scores_table(row), answer.loss_table(row)]
@@ -34,24 +34,28 @@ def answer_steps(trace: Trace, answer: Answer, drawn: Drawn, kind: str, columns:
             made[-1].notes.append(f"The backward steps follow the loss of {whose}, not this one.")
         return [table_data(table, [None] * len(table.lines)) for table in made]
 
-    if not _is_for_nodes(trace, answer, kind):
+    if not _is_for_nodes(trace, answer):
         title, shared = "T" + whose[1:], zip(PHASES, tables(answer.row))
         return [{"phase": phase, "subject": title, "shared": [table]} for phase, table in shared]
-    each = {i: tables(v) for v, i in drawn.of_type(kind, len(answer.output)).items()}
+    first = first_node(trace, answer)
+    nodes = drawn.of_type(kind, first + len(answer.output))
+    each = {i: tables(v - first) for v, i in nodes.items() if v >= first}
     return [
         {"phase": phase, "tables": [each.get(i, [])[k : k + 1] for i in drawn.place.values()]}
         for k, phase in enumerate(PHASES)
     ]
 
 
-def subject(trace: Trace, answer: Answer, drawn: Drawn, kind: str, row: int) -> str:
-    """What a row of the model's output is about."""
+def subject(trace: Trace, answer: Answer, drawn: Drawn, kind: str) -> str:
+    """What the answer is about."""
     if answer.pairs is not None:
-        return "the pair " + " and ".join(drawn.name((kind, v)) for v in answer.pairs[:, row])
-    return f"node {drawn.name((kind, row))}" if _is_for_nodes(trace, answer, kind) else "the graph"
+        ends = answer.pairs[:, answer.row]
+        return "the pair " + " and ".join(drawn.name((kind, v)) for v in ends)
+    if not _is_for_nodes(trace, answer):
+        return "the graph"
+    return f"node {drawn.name((kind, first_node(trace, answer) + answer.row))}"
 
 
-def _is_for_nodes(trace: Trace, answer: Answer, kind: str) -> bool:
-    counts = {len(layer.output) for layer in trace if layer.sides[1] == kind}
+def _is_for_nodes(trace: Trace, answer: Answer) -> bool:
     is_read_out = any(len(x.output.data) == len(answer.output) for x in trace.readouts)
-    return answer.pairs is None and len(answer.output) in counts and not is_read_out
+    return answer.pairs is None and not is_read_out

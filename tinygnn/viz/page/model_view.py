@@ -56,24 +56,26 @@ class ModelView:
         self.last = self._home()
         self.kind, self.start = self.last.sides[1], self.last.number_of(self.node)
         answer, asked = self.answer, []
+        is_ambiguous = len({layer.sides[1] for layer in self.rounds[-1]}) > 1
+        if answer is not None and is_ambiguous and not isinstance(self.node, str):
+            raise ValueError(f'with several types, name the node, as "{self.last.name_of(0)}"')
         if answer is not None and answer.pairs is not None:
             asked = answer.pairs[:, answer.row].tolist()
         self.drawn = Drawn(self.layers, [(self.kind, v) for v in [self.start, *asked]])
         self.asked = [self.drawn.place[self.kind, v] for v in asked]
         self.gradient_notes = []
         if answer is not None:
-            whose = subject(self.trace, answer, self.drawn, self.kind, answer.row)
+            whose = subject(self.trace, answer, self.drawn, self.kind)
             self.gradient_notes = [
                 f"The loss is that of {whose}.",
                 *answer.why_vanishing(answer.row),
             ]
 
     def _home(self) -> Layer:
-        """The last layer that gives the starting node a row."""
+        """The last layer that gives the starting node a row. Its name begins with its type."""
+        name = self.node if isinstance(self.node, str) else None
         for layer in self.layers[::-1]:
-            if isinstance(self.node, str) and self.node.startswith(layer.sides[1]):
-                return layer
-            if self.answer and layer.result.data is self.answer.output.data:
+            if name is None or not layer.sides[1] or name.startswith(f"{layer.sides[1]} "):
                 return layer
         return self.layers[-1]
 
