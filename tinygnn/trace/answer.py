@@ -136,7 +136,8 @@ class Answer:
         listed = np.sort(np.argsort(-(z + 1e30 * (y == 1)), kind="stable")[:MAX_CLASSES])
         for i in listed.tolist():
             truth = f"truly {y[i]:.4g}" if self.kind == "value" else "true" * int(y[i] == 1)
-            label = self.names[i] + f" ({truth})" * bool(is_known and truth)
+            label = "class " * (self.kind == "class") + self.names[i]
+            label += f" ({truth})" * bool(is_known and truth)
             table.lines.append(Line(label, Row([z[i], p[i]], kind.titles)))
         if len(listed) < len(z):
             table.lines.append(Line(f"and {len(z) - len(listed)} more"))

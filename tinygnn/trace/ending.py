@@ -46,7 +46,7 @@ def head_table(trace: Trace, answer: Answer, row: int) -> StepTable:
         table.notes.append("It was not returned by a traced Module, so its ops are not known.")
     elif output in names:
         table.notes.append("This model has no head: its last layer gives the outputs itself.")
-    for value in _steps(output, names, {})[-MAX_STEPS:] if output else []:
+    for value in _steps(output, names)[-MAX_STEPS:] if output else []:
         ends = {"": first + row}
         if answer.pairs is not None and value.data.shape[:1] != answer.output.shape[:1]:
             ends = {last.name_of(v): v for v in answer.pairs[:, row].tolist()}
@@ -78,11 +78,10 @@ def _layer_names(trace: Trace) -> dict[Value, str]:
     }
 
 
-def _steps(value: Value, starts: dict[Value, str], found: dict[Value, bool]) -> list[Value]:
-    """The values on the ways from `starts` to `value`, each after its operands."""
-    if value not in found:
-        for operand in [] if value in starts else value.operands:
-            _steps(operand, starts, found)
-        found[value] = value in starts or any(found[operand] for operand in value.operands)
-    hidden = (*SILENT, "gather")
-    return [x for x in found if found[x] and x.data.ndim and (x in starts or x.op not in hidden)]
+def _steps(value: Value, starts: dict[Value, str]) -> list[Value]:
+    """The values on the ways from `starts` to `value` that are worth a line."""
+    reached: list[Value] = []
+    for x in value.history(starts):
+        if x in starts or any(operand in reached for operand in x.operands):
+            reached.append(x)
+    return [x for x in reached if x.data.ndim and (x in starts or x.op not in (*SILENT, "gather"))]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from contextvars import Context
 from dataclasses import dataclass, field
 from functools import wraps
@@ -39,6 +39,18 @@ class Value:
     @property
     def grad(self) -> np.ndarray | None:
         return None if self.node is None else self.node.grad
+
+    def history(self, stops: Container[Value] = ()) -> list[Value]:
+        """It and what it was computed from, back to the `stops`; each after its operands."""
+        found: dict[Value, None] = {}
+        waiting = [self]
+        while waiting:
+            operands = [] if waiting[-1] in stops else waiting[-1].operands
+            if unknown := [x for x in operands if x not in found]:
+                waiting += unknown[::-1]
+            else:
+                found[waiting.pop()] = None
+        return list(found)
 
 
 @dataclass(eq=False, repr=False)

@@ -135,6 +135,9 @@ class Trace(Watcher):
             parts = output.values() if isinstance(output, dict) else [output]
             self.outputs = [self._value(x) for x in parts if isinstance(x, Tensor)]
             self._values.clear()
+            used = {x for output in self.outputs for x in output.history()} if self.readouts else ()
+            # The others are parts of a loss, as in DiffPool.
+            self.readouts = [x for x in self.readouts if x.output in used] or self.readouts
 
     def on_op(self, result: Tensor, op: str, inputs: Inputs, settings: dict[str, Any]) -> None:
         if self.running and inputs:

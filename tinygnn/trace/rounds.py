@@ -47,15 +47,8 @@ def relation_weights(layer: Layer) -> np.ndarray | None:
 def _sources(value: Value, layers: list[Layer]) -> Sources:
     """For `value` and what led to it from the `layers`, each after its operands."""
     found: Sources = {x.values["aggregate"]: {x} for x in layers}
-    first, waiting = min((x.after for x in found), default=np.inf), [value]
-    while waiting:
-        operands = [x for x in waiting[-1].operands if x.after >= first]
-        if waiting[-1] in found:
-            waiting.pop()
-        elif unknown := [x for x in operands if x not in found]:
-            waiting += unknown
-        else:
-            found[waiting.pop()] = set().union(*(found[x] for x in operands))
+    for x in value.history(found):
+        found.setdefault(x, set().union(*(found.get(operand, ()) for operand in x.operands)))
     return found
 
 
