@@ -27,7 +27,7 @@ def write(path, rows):
 
 
 def read(path):
-    with open(path, newline="", encoding="utf-8") as file:
+    with open(path, newline="", encoding="utf-8-sig") as file:
         return list(csv.DictReader(file))
 
 
@@ -86,7 +86,9 @@ def test_a_saved_model_labels_a_new_graph_in_the_users_words(run):
     assert sorted(row["id"] for row in rows) == sorted(truth)
     shown = ["'=red", "blue, dark"]
     assert np.mean([row["prediction"] == shown[truth[row["id"]]] for row in rows]) >= 0.85
-    assert run("predict m.npz é-edges.csv --nodes new.csv") == Path("out.csv").read_text("utf-8")
+    assert run("predict m.npz é-edges.csv --nodes new.csv") == Path("out.csv").read_text(
+        "utf-8-sig"
+    )
 
 
 @pytest.mark.parametrize("more", ["", "--sampler neighbour", "--sampler walk", "--inductive"])
@@ -104,7 +106,7 @@ def test_ids_are_added_only_where_the_columns_say_nothing(run):
 
     assert trained([2024] * 60) == (1, "id,degree")
     assert trained([2024] * 60, "--features none")[0] < 0.8
-    assert trained(np.arange(60) / 7) == (1, None)
+    assert trained(np.arange(60) // 3 / 7) == (1, None)
 
 
 def test_values_are_predicted_in_their_units(run):
@@ -205,7 +207,7 @@ def test_published_files_train_as_they_are(run, data_folder, monkeypatch, files,
         ("train karate --save nowhere/m.npz", "nowhere"),
         ("train karate --nodes a-nodes.csv", "--nodes goes with your own files"),
         ("train karate --features size", "no feature 'size'"),
-        ("train karate --model diffpool", "no graph labels"),
+        ("train karate --model diffpool", "--task graph"),
         ("train karate --model gine", "needs edge features"),
         ("train karate --hidden 0", "hidden must be"),
         ("train karate --hidden 8000 --layers 100", "weights"),

@@ -153,7 +153,7 @@ def files_in(folder):
 def test_a_set_is_downloaded_once_into_its_own_folder(server, tmp_path, folder):
     server.files["TOY.zip"] = archive(folder=folder)
     for _ in range(2):
-        data = datasets.load("toy")
+        data = datasets.load("tu:TOY")
         assert [(g.num_nodes, g.num_edges, g.y) for g in data] == [(2, 2, 0), (1, 0, 1)]
     assert server.asked == ["/TOY.zip"]
     assert files_in(tmp_path) == [f"data/toy/TOY_{part}.txt" for part in TOY]
@@ -173,12 +173,12 @@ def test_published_files_download(data_folder, real, server):
 @pytest.mark.parametrize(
     "name, files, cut",
     [
-        ("toy", {}, 0),
-        ("toy", {"TOY.zip": archive()}, 40),
-        ("toy", {"TOY.zip": archive()[:-40]}, 0),
-        ("toy", {"TOY.zip": b"<html>Sign in to the network</html>"}, 0),
-        ("toy", {"TOY.zip": archive({**TOY, "A": "1, 9\n"})}, 0),
-        ("toy", {"TOY.zip": archive({"A": "1, 2\n"})}, 0),
+        ("tu:TOY", {}, 0),
+        ("tu:TOY", {"TOY.zip": archive()}, 40),
+        ("tu:TOY", {"TOY.zip": archive()[:-40]}, 0),
+        ("tu:TOY", {"TOY.zip": b"<html>Sign in to the network</html>"}, 0),
+        ("tu:TOY", {"TOY.zip": archive({**TOY, "A": "1, 9\n"})}, 0),
+        ("tu:TOY", {"TOY.zip": archive({"A": "1, 2\n"})}, 0),
         ("cora", {"ind.cora.allx": b"only the first file"}, 0),
         ("flickr", {"Flickr.mat": b"MATLAB 5.0"}, 0),
         ("sr25", {"sr251256.g6": b"A_\n"}, 0),
@@ -187,7 +187,7 @@ def test_published_files_download(data_folder, real, server):
 )
 def test_a_broken_download_leaves_nothing_behind(server, tmp_path, name, files, cut):
     server.files, server.cut = files, cut
-    with pytest.raises(DatasetError, match=f"could not download {name}"):
+    with pytest.raises(DatasetError, match="could not download"):
         datasets.load(name)
     assert list(tmp_path.iterdir()) == []
 
@@ -211,7 +211,7 @@ def test_labels_from_another_set_are_refused(data_folder, server):
     if not server.files:
         pytest.skip("needs cora in TINYGNN_DATA")
     server.files["ind.cora.y"] = server.files["ind.cora.ty"]
-    with pytest.raises(DatasetError, match="first rows"):
+    with pytest.raises(DatasetError, match="checksum of ind.cora.y"):
         datasets.load("cora")
 
 
@@ -229,7 +229,7 @@ def test_a_read_only_data_folder_sends_downloads_to_the_cache(server, tmp_path, 
     (data := tmp_path / "data").mkdir(mode=0o555)
     access = os.access  # root may write anywhere
     monkeypatch.setattr(os, "access", lambda path, mode: path != data and access(path, mode))
-    assert len(datasets.load("toy")) == len(datasets.load("toy")) == 2
+    assert len(datasets.load("tu:TOY")) == len(datasets.load("tu:TOY")) == 2
     assert files_in(tmp_path) == [f"cache/toy/TOY_{part}.txt" for part in TOY]
     assert len(server.asked) == 1
 
@@ -248,19 +248,24 @@ def test_a_pickle_cannot_call_a_function(server, tmp_path):
 
 
 def test_unknown_names_and_sets_without_a_download(server):
-    with pytest.raises(DatasetError, match="others: karate, csl"):
+    with pytest.raises(DatasetError, match="names are karate, csl.*tu:other"):
         datasets.load("other")
     for typed, meant in ("corra", "cora"), ("Mutgag", "mutag"), ("imdb_binary", "imdb-binary"):
         with pytest.raises(DatasetError, match=f"did you mean {meant}"):
             datasets.load(typed)
-    for name in "tu:corra", "mutagenicity":
+    for name in "tu:corra", "mutagenicity", "reddit_threads", "cox2_md":
         with pytest.raises(DatasetError, match="could not download"):
             datasets.load(name)
     with pytest.raises(DatasetError, match="no data set or file"):
         datasets.load("../toy")
     with pytest.raises(DatasetError, match="train, test from the AIDS700nef folder"):
         datasets.load("aids700")
-    assert server.asked == ["/OTHER.zip", "/CORRA.zip", "/Mutagenicity.zip"]
+    assert server.asked == [
+        "/corra.zip",
+        "/Mutagenicity.zip",
+        "/reddit_threads.zip",
+        "/COX2_MD.zip",
+    ]
 
 
 def test_a_stored_set_is_no_typing_mistake(server):
@@ -268,4 +273,10 @@ def test_a_stored_set_is_no_typing_mistake(server):
         for part, text in TOY.items():
             file.writestr(f"MUTAG2_{part}.txt", text)
     server.files["MUTAG2.zip"] = buffer.getvalue()
-    assert len(datasets.load("tu:mutag2")) == len(datasets.load("mutag2")) == 2
+    assert len(datasets.load("tu:MUTAG2")) == len(datasets.load("mutag2")) == 2
+
+
+def test_edge_attributes_come_before_edge_labels(server):
+    more = {"edge_attributes": "0.5, 2\n0.5, 2\n9, 9\n", "edge_labels": "0\n0\n1\n"}
+    server.files["TOY.zip"] = archive(TOY | more)
+    assert datasets.load("tu:TOY", True)[0].edge_attr.tolist() == [[0.5, 2, 1, 0]] * 2

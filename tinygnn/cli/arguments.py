@@ -1,11 +1,9 @@
 """The arguments that `train`, `predict` and `explain` share."""
 
 import argparse
-from pathlib import Path
 from typing import Any
 
 from tinygnn import datasets, experiment, io
-from tinygnn.io.writing import check_writable
 
 
 def add_data_arguments(parser: argparse.ArgumentParser) -> None:
@@ -62,12 +60,3 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> Any:
 
 def file_options(args: argparse.Namespace) -> dict[str, Any]:
     return {name: getattr(args, name) for name in ("nodes", "graphs", *vars(io.Roles()))}
-
-
-def check_outputs(outputs: list[str | None], inputs: list[str | None]) -> None:
-    taken = {Path(path).resolve() for path in inputs if path}
-    for path in filter(None, outputs):
-        check_writable(path)
-        if Path(path).resolve() in taken:
-            raise ValueError(f"{path} is already in use here, and would be overwritten")
-        taken.add(Path(path).resolve())

@@ -1,7 +1,7 @@
 """What DATA means to `embed` and `search`: a set of graphs whose nodes have labels."""
 
 import argparse
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -52,7 +52,7 @@ class Collection:
     def read_by(self, model: UGraphEmb) -> list[Graph]:
         """The graphs, with their labels in the columns that the model was trained on."""
         saved = model.about.get("schema")
-        if saved is None or self.schema is None or saved == asdict(self.schema):
+        if saved is None or self.schema is None or io.Schema.from_dict(saved) == self.schema:
             return self.graphs
         again = open_graphs(self.path, schema=io.Schema.from_dict(saved))
         if again.schema == self.schema:

@@ -1,14 +1,18 @@
 """tinygnn embed DATA --out FILE.npy"""
 
 import argparse
+import sys
 from dataclasses import asdict
+from itertools import chain, count
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from tinygnn import embedding, io
 from tinygnn.cli.collection import add_data_arguments, chosen_labels, open_graphs
-from tinygnn.io.writing import check_writable, replacing
+from tinygnn.embedding import UGraphEmb
+from tinygnn.io.writing import replacing
 from tinygnn.models import layer_names, layer_spec
 
 TRAINING = "proximity", "loss", "pairs", "epochs", "out_channels", "layer", "pooling", "multi_scale"
@@ -44,7 +48,6 @@ def run(args: argparse.Namespace) -> None:
     if args.seed < 0:
         raise ValueError(f"--seed must be 0 or more, not {args.seed}")
     out = Path(args.out)
-    check_writable(out)
     model = embedding.UGraphEmb.load(args.model) if args.model else None
     data = open_graphs(args.data, chosen_labels(args, model))
 
@@ -52,14 +55,12 @@ def run(args: argparse.Namespace) -> None:
         graphs = data.read_by(model)
     else:
         graphs = data.measurable()
-        check_writable(saved := out.with_suffix(".model.npz"))
+        saved = out.with_suffix(".model.npz")
         training = [graph for graph, held_out in zip(graphs, data.is_test) if not held_out]
         print(f"training on {len(training):,} of {len(graphs):,} graphs", flush=True)
         for column in data.schema.features if data.schema else []:
             print(f"node label: {column.name}, with {len(column.classes)} values", flush=True)
-        model = embedding.learn(training, rng=args.seed, **options)
-        model.about["schema"] = data.schema and asdict(data.schema)
-        model.save(saved)
+        model = _learn(training, data.schema, saved, rng=args.seed, **options)
         print(f"wrote the model to {saved}")
 
     z = model.embed(graphs)
@@ -73,3 +74,23 @@ def run(args: argparse.Namespace) -> None:
         test = [graph for graph, held_out in zip(graphs, data.is_test) if held_out]
         repeats = (embedding.seen_before(test, training) >= 0).sum()
         print(f"{repeats} of the {len(test):,} test graphs are isomorphic to a training graph")
+
+
+def _learn(graphs: list, schema: io.Schema | None, path: Path, **options: Any) -> UGraphEmb:
+    """Train and save. A model that was cut short is saved too, but never over an older one."""
+    latest: list[UGraphEmb] = []
+
+    def keep(model: UGraphEmb) -> None:
+        model.about["schema"] = schema and asdict(schema)
+        latest[:] = [model]
+
+    try:
+        model = embedding.learn(graphs, on_epoch=keep, **options)
+    except (KeyboardInterrupt, MemoryError):
+        if latest:
+            names = chain([path], (Path(f"interrupted-{i}.npz") for i in count(1)))
+            latest[0].save(path := next(name for name in names if not name.exists()))
+            print(f"tinygnn: the model so far is in {path}", file=sys.stderr)
+        raise
+    model.save(path)
+    return model

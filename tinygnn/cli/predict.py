@@ -3,7 +3,7 @@
 import argparse
 
 from tinygnn import experiment, io
-from tinygnn.cli.arguments import add_file_arguments, check_outputs, file_options
+from tinygnn.cli.arguments import add_file_arguments, file_options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +17,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_outputs([args.output], [args.model, args.data, args.nodes, args.graphs, args.pairs])
     predictor = experiment.Predictor.load(args.model)
     problem = experiment.load_for(predictor, args.data, **file_options(args))
     io.write_table(args.output, experiment.answers(predictor, problem, args.pairs, args.top))

@@ -39,8 +39,6 @@ def _own_graph(data: Collection, query: str) -> int | None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.out:
-        io.writing.check_writable(args.out)
     model = embedding.UGraphEmb.load(args.model) if args.model else None
     data = open_graphs(args.data, chosen_labels(args, model))
     library = data.measurable()

@@ -1,5 +1,6 @@
 """Find a data set's files, and download those that are missing."""
 
+import hashlib
 import os
 import shutil
 import tempfile
@@ -7,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from tinygnn.datasets.checksums import CHECKSUMS
 from tinygnn.io.arrays import DAMAGE
 
 Data = TypeVar("Data")
@@ -31,10 +33,13 @@ def data_folders() -> Iterator[Path]:
 
 
 def download(url: str, path: Path) -> None:
-    """Save `url` as `path`, with a progress bar."""
+    """Save `url` as `path`, with a progress bar, and check it if its checksum is known."""
     import pooch
 
     pooch.HTTPDownloader(progressbar=True, timeout=30)(url, str(path), None)
+    known = CHECKSUMS.get(name := url.rpartition("/")[2])
+    if known and not hashlib.sha256(path.read_bytes()).hexdigest().startswith(known):
+        raise ValueError(f"the checksum of {name} is not that of the published file")
 
 
 def fetch(

@@ -16,7 +16,8 @@ MAX_LABEL = 10_000
 USUAL_NAMES = """
     AIDS BZR COLLAB COX2 DD DHFR ENZYMES FRANKENSTEIN IMDB-BINARY IMDB-MULTI MUTAG Mutagenicity NCI1
     NCI109 PROTEINS PROTEINS_full PTC_FM PTC_FR PTC_MM PTC_MR REDDIT-BINARY REDDIT-MULTI-5K
-    REDDIT-MULTI-12K
+    REDDIT-MULTI-12K BZR_MD COX2_MD DHFR_MD ER_MD Letter-high Letter-low Letter-med deezer_ego_nets
+    github_stargazers reddit_threads twitch_egos
 """.split()  # noqa: SIM905
 
 
@@ -24,13 +25,13 @@ def tu(name: str, node_attributes: bool = False) -> GraphDataset:
     """Graphs with one-hot node labels as x, one-hot edge labels as edge_attr, and classes from 0.
 
     `node_attributes` puts the real-valued attributes before the labels; a set without labels
-    always gets them. Repeated edges and loops are dropped. Beyond `USUAL_NAMES`, a name in lower
-    case is downloaded as upper case, so write one such as "Letter-high" as it is published.
+    always gets them, and the same goes for edges. Repeated edges and loops are dropped. Beyond
+    `USUAL_NAMES`, write the name in the case in which it is published.
     """
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise DatasetError(f"there is no data set or file named {name!r}")
     key, usual = name.lower(), {each.lower(): each for each in USUAL_NAMES}
-    published = usual.get(key, name.upper() if name.islower() else name)
+    published = usual.get(key, name)
     url = f"{URL}/{published}.zip"
 
     def get(folder: Path) -> None:
@@ -89,11 +90,14 @@ def _read(folder: Path, name: str, node_attributes: bool, is_own: bool = False) 
         raise ValueError(f"{name}_graph_indicator.txt must give each node's graph, in order from 1")
     n, ptr = len(owner), np.cumsum(np.bincount(owner[:, 0]))
 
-    labels = table("node_labels")
-    attributes = table("node_attributes", np.float32) if node_attributes or labels is None else None
-    columns = [] if attributes is None else [attributes]
-    if labels is not None:
-        columns.append(_one_hot(labels, is_own))
+    def features(level: str) -> np.ndarray | None:
+        labels = table(f"{level}_labels")
+        values = (
+            table(f"{level}_attributes", np.float32) if node_attributes or labels is None else None
+        )
+        columns = [] if values is None else [values]
+        columns += [] if labels is None else [_one_hot(labels, is_own)]
+        return np.hstack(columns) if columns else None
 
     classes, y = table("graph_labels"), table("graph_attributes", np.float32)
     names = None
@@ -107,9 +111,7 @@ def _read(folder: Path, name: str, node_attributes: bool, is_own: bool = False) 
     if (y is None and not is_own) or (y is not None and len(y) != len(ptr) - 1):
         raise ValueError(f"{name}_graph_labels.txt needs a line for each of {len(ptr) - 1} graphs")
 
-    edge_labels = table("edge_labels")
-    edge_attr = None if edge_labels is None else _one_hot(edge_labels, is_own)
-    x = np.hstack(columns) if columns else None
+    x, edge_attr = features("node"), features("edge")
     whole = Graph(pairs.T - 1, n, x, y, edge_attr=edge_attr, ptr=ptr)
     _, first = np.unique(whole.senders * n + whole.receivers, return_index=True)
     simple = whole.select_edges(first[whole.senders[first] != whole.receivers[first]])

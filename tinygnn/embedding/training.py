@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -63,6 +63,7 @@ def learn(
     epochs: int | None = None,
     lr: float | None = None,
     batch_size: int = 128,
+    on_epoch: Callable[[UGraphEmb], None] = lambda model: None,
     progress: bool = True,
     rng: Seed = None,
     **options: Any,
@@ -73,6 +74,7 @@ def learn(
     loss       "ranking": |z - z'| follows the distance d, above all for near graphs
                "distance": |z - z'|^2 follows d
                "similarity": z . z' follows exp(-0.7 d), or a function's own values
+    on_epoch   is given the model at the start and after each epoch, so that it can be kept
 
     The defaults of `pairs` and `epochs` shrink as the graphs grow, to keep the time level. That of
     `lr` is 0.01 for "ranking", and 0.002 for the other losses.
@@ -104,6 +106,7 @@ def learn(
             lr = 0.01 if loss == "ranking" else 0.002
         optimizer = optim.AdamW(model.parameters(), lr, eps=1e-12, weight_decay=0.2)
         cosine = optim.CosineAnnealingLR(optimizer, epochs)
+        on_epoch(model)
         train.fit(
             model,
             task,
@@ -111,6 +114,7 @@ def learn(
             epochs=epochs,
             scheduler=cosine,
             validate=False,
+            on_epoch=lambda history: on_epoch(model),
             progress=progress,
         )
     return model

@@ -11,15 +11,15 @@ from tinygnn.experiment.preparation import node_names
 from tinygnn.experiment.problem import Problem
 from tinygnn.experiment.request import Request
 from tinygnn.experiment.tasks import TASKS
+from tinygnn.experiment.tasks.pairs import id_prefixes
 from tinygnn.graph import Graph
-from tinygnn.io.edge_lists import edge_ends
 from tinygnn.io.writing import FilePath
 
 
-def load_for(predictor: Predictor, data: FilePath, **options: Any) -> Problem:
+def load_for(predictor: Predictor, data: Any, **options: Any) -> Problem:
     """New data, read as the training data was. It needs no labels."""
-    directed = predictor.directed and exists(expanduser(data))
-    request = Request.of(data, directed=directed, **options)
+    is_file = hasattr(data, "iloc") or exists(expanduser(data))
+    request = Request.of(data, directed=predictor.directed and is_file, **options)
     return TASKS[predictor.task].load_for(predictor, request)
 
 
@@ -30,16 +30,20 @@ def answers(
 
     `pairs` is an edge list of the pairs to ask about instead.
     """
-    asked = None if pairs is None else _read_pairs(pairs, problem.graph)
+    asked = None if pairs is None else _read_pairs(pairs, problem.graph, id_prefixes(predictor))
     return TASKS[predictor.task].answers(predictor, problem, asked, top)
 
 
-def _read_pairs(path: FilePath, graph: Graph) -> np.ndarray:
+def _read_pairs(path: FilePath, graph: Graph, prefixes: list[str]) -> np.ndarray:
     if graph.num_graphs != 1:
         raise ValueError("--pairs goes with one graph")
     table, place = io.read_table(path), {name: i for i, name in enumerate(node_names(graph))}
-    ends = [table.keys(column).tolist() for column in edge_ends(table)]
-    pairs = np.array([[place.get(str(key), -1) for key in end] for end in ends], np.int64)
+    try:
+        columns = io.Roles().ends(table)
+    except io.Question:  # the flags that would answer it are for the graph's file
+        raise ValueError(f"head the two columns of ids in {path} source and target") from None
+    ends = [[f"{p}{key}" for key in table.keys(c).tolist()] for p, c in zip(prefixes, columns)]
+    pairs = np.array([[place.get(key, -1) for key in end] for end in ends], np.int64)
     for row, end in np.argwhere(pairs.T < 0)[:1].tolist():
         raise ValueError(f"{table.where(row)}: the graph has no node {ends[end][row]}")
     return pairs

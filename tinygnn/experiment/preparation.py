@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array, hstack, issparse
 
-from tinygnn import features, transforms
+from tinygnn import features, models, transforms
 from tinygnn.experiment.networks import model_spec, reads_edge_features
 from tinygnn.experiment.settings import Settings
 from tinygnn.features.basic import one_hot
@@ -18,6 +18,7 @@ from tinygnn.splits.stages import Stage
 from tinygnn.transforms.pairs import pair_keys
 
 LANDMARKS = 100
+MAX_DENSE_IDS, SIGNATURE = 2048, 256  # see `_signature_width`
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +36,7 @@ class Preparation:
     ids: list[str] | None  # the nodes that have a one-hot column of their own
     leaks: dict[str, list[int]] = field(default_factory=dict)  # as {"degree": columns of x}
     landmarks: list[list[int]] = field(default_factory=list)  # a few edges, by place in `ids`
+    signature: int = 0  # if not 0, each id is this many random signs, and not one-hot
 
     @classmethod
     def fit(cls, s: Settings, graph: Graph, nodes: np.ndarray | None = None) -> Preparation:
@@ -52,7 +54,8 @@ class Preparation:
             featurizer = vars(features.Featurizer.fit(graph, ",".join(names), nodes))
         step = graph.num_edges // LANDMARKS + 1
         marks = graph.edge_index.T[::step].tolist() if ids else []
-        return cls(s, graph.num_features, x_scaling, edge_scaling, featurizer, ids, landmarks=marks)
+        fitted = x_scaling, edge_scaling, featurizer, ids
+        return cls(s, graph.num_features, *fitted, {}, marks, _signature_width(s, ids))
 
     @classmethod
     def fit_to_stage(cls, s: Settings, stage: Stage, whole: Graph) -> Preparation:
@@ -92,8 +95,12 @@ class Preparation:
         if self.ids is not None:
             id_rows = _id_rows(node_names(graph), self.ids)
             _check_same_nodes(graph, id_rows, self.landmarks)
+            if self.signature:  # RandomState, because its stream is the same in every NumPy
+                signs = np.random.RandomState(0).rand(len(self.ids), self.signature) < 0.5
+                id_rows = csr_array(id_rows @ np.where(signs, 1, -1).astype(np.float32) / 4)
             parts = [id_rows] if graph.x is None else [csr_array(graph.x), id_rows]
-            graph = graph.replace(x=hstack(parts, format="csr"))
+            x = hstack(parts, format="csr")
+            graph = graph.replace(x=x.toarray() if self.signature else x)
         if not model_spec(s.model).edges:
             return graph.select_edges(np.zeros(0, int))
         if s.virtual_edges:
@@ -114,14 +121,21 @@ def _without(graph: Graph, leaks: dict[str, list[int]]) -> Graph:
     return graph.replace(x=graph.x[:, kept] if kept.size else None)
 
 
+def _signature_width(s: Settings, ids: list[str] | None) -> int:
+    """One-hot ids would be a nodes x nodes array in a layer that makes its input dense."""
+    layer = s.layer or s.model
+    is_dense = layer in models.layer_names() and not models.layer_spec(layer).keeps_sparse
+    return SIGNATURE if is_dense and len(ids or ()) > MAX_DENSE_IDS else 0
+
+
 def _id_rows(names: list[str], known: list[str]) -> csr_array:
     """A row for each name, with a 1 in its own column. A new node's row is empty."""
     place = {name: j for j, name in enumerate(known)}
     column = np.array([place.get(name, -1) for name in names], np.int64)
-    if (column < 0).all():
+    if (count := int((column >= 0).sum())) < min(len(names), len(known)) / 10:
         raise ValueError(
-            "the model learnt from the ids of its training nodes, and this graph has none of "
-            "them: train it with --features degree"
+            "the model learnt from the ids of its training nodes, and this graph has "
+            f"{count or 'none'} of them: train it with --features degree"
         )
     return one_hot(column, len(known))
 

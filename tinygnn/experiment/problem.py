@@ -21,7 +21,8 @@ class Problem:
     """`y` has a label for each node, each graph of the batch, or each of the first edges.
 
     An unknown label is class -1 or NaN. `label` says how to read the others, `schema` which of the
-    user's columns were used, and `names` what the graphs are called.
+    user's columns were used, and `names` what the graphs are called. With two kinds of node,
+    `sides` says 0 or 1 for each. For a task about pairs, `split` is one of the graph's edges.
     """
 
     name: str
@@ -35,6 +36,7 @@ class Problem:
     names: Sequence[str] | None = None
     splits: Sequence[Split] = ()  # if several were published; run i takes split i
     metric: str | None = None  # the published one, if it is not the usual one for such labels
+    sides: np.ndarray | None = None
 
     @classmethod
     def from_dataset(cls, dataset: Dataset, task: str | None = None) -> Problem:
@@ -60,9 +62,10 @@ class Problem:
     @classmethod
     def from_source(cls, name: str, source: io.Source, schema: io.Schema, task: str) -> Problem:
         y, graph = source.labels(schema), source.graph(schema)
-        split = None if experiment.TASKS[task].takes_pairs else source.split(task)
+        split = source.split(schema)
         fixed = None if split is None else Split(*split)
-        return cls(name, task, graph, y, schema.label, fixed, schema, source.directed, source.names)
+        about = schema, source.directed, source.names
+        return cls(name, task, graph, y, schema.label, fixed, *about, sides=source.sides)
 
     @property
     def kind(self) -> str:

@@ -12,11 +12,11 @@ from typing import Any
 
 from tinygnn import datasets, experiment, io
 from tinygnn.datasets import Dataset
+from tinygnn.experiment.checks import check_in_common, without_leaks
 from tinygnn.experiment.networks import model_spec
 from tinygnn.experiment.predictor import Predictor
 from tinygnn.experiment.problem import Problem
-from tinygnn.io.formats import GRAPH_ENDINGS, is_table
-from tinygnn.io.writing import FilePath
+from tinygnn.io.formats import GRAPH_ENDINGS, open_file, unzipped
 
 
 @dataclass(frozen=True)
@@ -45,18 +45,24 @@ class Request:
 
     @property
     def name(self) -> str:
-        return Path(self.data).name
+        return "the DataFrame" if self._is_frame else Path(self.data).name
+
+    @property
+    def _is_frame(self) -> bool:
+        return hasattr(self.data, "iloc")
 
     @cached_property
     def dataset(self) -> Dataset | None:
         """The named data set or TU folder, if `data` is one."""
+        if self._is_frame:
+            return None
         if not self.data:  # as from an unset shell variable; to Path, it is the current folder
             raise ValueError("the name of the data is empty")
         path = Path(expanduser(self.data))  # unlike Path's own, it lets ~edges.csv be
-        if path.is_dir() and any(path.glob("*_graph_indicator.txt")):
-            dataset: Dataset = datasets.tu_folder(path, self.node_attributes)
-        elif path.exists() and not (path.is_dir() and str(self.data) in datasets.LOADERS):
-            return None
+        dataset: Dataset | None
+        if path.exists() and not (path.is_dir() and str(self.data) in datasets.LOADERS):
+            if (dataset := _tu_set(path, self.node_attributes)) is None:
+                return None
         elif path.suffix or path.name != str(self.data) or _lacks_ending(path):
             raise FileNotFoundError(errno.ENOENT, "No such file or folder", str(self.data))
         else:
@@ -73,11 +79,16 @@ class Request:
         return dataset
 
     @cached_property
+    def _content(self) -> io.Table | io.Source:
+        data = self.data if self._is_frame else expanduser(self.data)
+        return open_file(data, self.directed, self.roles, self.graphs)
+
+    @property
     def table(self) -> io.Table | None:
         """The cells of `data`, if it is one table."""
-        if self.dataset is not None or not is_table(path := Path(expanduser(self.data))):
-            return None
-        return io.read_table(path, self.roles.header)
+        return (
+            self._content if self.dataset is None and isinstance(self._content, io.Table) else None
+        )
 
     def column(self, role: str) -> str | None:
         """The column of `table` that has this role, such as "relation" or "smiles"."""
@@ -86,8 +97,11 @@ class Request:
     @cached_property
     def source(self) -> io.Source:
         """The user's files as one graph, or as a set of graphs."""
-        path, header = Path(expanduser(self.data)), self.roles.header
-        return io.read(path, self.nodes, self.directed, graphs=self.graphs, header=header)
+        return self._read(like=None)
+
+    def _read(self, like: io.roles.Ends | None) -> io.Source:
+        options = vars(self.roles) | {"graphs": self.graphs, "like": like}
+        return io.read(self._content, self.nodes, self.directed, **options)
 
     def problem(self) -> Problem:
         """The problem in a plain graph or set of graphs: the labels that there are, or links."""
@@ -109,13 +123,15 @@ class Request:
                     level, "a third column"
                 )
                 raise ValueError(f"{self.data} has no {level} labels: give them in {table}")
-        return Problem.from_source(self.name, found, schema, schema.level or "link")
+        return Problem.from_source(
+            self.name, found, without_leaks(found, schema), schema.level or "link"
+        )
 
     def problem_for(self, predictor: Predictor) -> Problem:
         """A plain graph or set of graphs, read as the predictor's training data was."""
         if self.dataset is not None:
             return Problem.from_dataset(self.dataset)
-        found = self.source
+        found = self._read(getattr(predictor.schema, "ends", None) or io.roles.Ends())
         schema = replace(predictor.schema or found.schema(level="node"), label=None)
         if predictor.preparation.edge_scaling is None:  # the model reads none, so none is needed
             schema = replace(schema, edge_features=[])
@@ -124,8 +140,17 @@ class Request:
             raise ValueError(
                 f"the model reads the node columns {wanted}: give them with --nodes FILE"
             )
+        check_in_common(found, schema)
         graph, y = found.graph(schema), experiment.TASKS[predictor.task].listed_labels(found)
-        return Problem(self.name, predictor.task, graph, y, names=found.names)
+        return Problem(self.name, predictor.task, graph, y, names=found.names, sides=found.sides)
+
+
+def _tu_set(path: Path, node_attributes: bool) -> Dataset | None:
+    if path.suffix.lower() == ".zip" and path.is_file():
+        with unzipped(path) as inside:
+            return _tu_set(inside, node_attributes) if inside.is_dir() else None
+    is_tu = path.is_dir() and any(path.glob("*_graph_indicator.txt"))
+    return datasets.tu_folder(path, node_attributes) if is_tu else None
 
 
 def _lacks_ending(path: Path) -> bool:
@@ -134,8 +159,8 @@ def _lacks_ending(path: Path) -> bool:
     return not is_known and any(path.with_suffix(end).exists() for end in GRAPH_ENDINGS)
 
 
-def load(data: FilePath, task: str | None = None, **options: Any) -> Problem:
-    """The problem in a file, folder or named data set. `options` are those of `Request.of`.
+def load(data: Any, task: str | None = None, **options: Any) -> Problem:
+    """The problem in a file, folder, DataFrame or named data set. `options`: see `Request.of`.
 
     Of the tasks that `task` and the `model` allow, the first that claims the data loads it. If
     none does, it is to predict the labels that there are, or else links.

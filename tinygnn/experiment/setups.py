@@ -75,6 +75,27 @@ def edge_fractions(graph: Graph, s: Settings) -> dict[str, Any]:
     return {name: share for name, share in (("val", s.val), ("test", s.test)) if share}
 
 
+def edge_options(problem: Problem, s: Settings) -> dict[str, Any]:
+    """`edge_fractions`, and the user's own split if there is one."""
+    if not _is_own_split(problem, s):
+        return edge_fractions(problem.graph, s)
+    if s.inductive:
+        raise ValueError("--inductive splits the nodes, but the edges have a split: --ignore split")
+    return edge_fractions(problem.graph, s) | {"given": problem.split}
+
+
+def _is_own_split(problem: Problem, s: Settings) -> bool:
+    """A column "split" is always obeyed. Options that would go against it are refused."""
+    if problem.split is None or problem.schema is None:
+        return False
+    clashes = {"--folds": s.folds, "--test": s.test, "--val": s.val and len(problem.split.val)}
+    if clash := next((flag for flag, value in clashes.items() if value), None):
+        raise ValueError(f"the column split already says this: drop {clash}, or add --ignore split")
+    if not len(problem.split.train) or not len(problem.split.test):
+        raise ValueError("the column split needs rows that say train, and rows that say test")
+    return True
+
+
 def split_labelled(
     problem: Problem, s: Settings, folds: int | None, seed: int, number: int
 ) -> Split:
@@ -82,15 +103,16 @@ def split_labelled(
     known, y = problem.known, cast(np.ndarray, problem.y)
     items = np.flatnonzero(known)
     classes = y[items] if problem.kind == "class" else None
+    is_own = _is_own_split(problem, s)
     if folds is not None:
         repeat, fold = divmod(number, folds)
         split = splits.k_fold(len(items), folds, classes, rng=seed + repeat)[fold]
-    elif problem.split and not (s.val or s.test):
+    elif problem.split and (is_own or not (s.val or s.test)):
         published = problem.splits or [problem.split]
         fixed = splits.indices.checked_split(published[number % len(published)], len(known))
         fitting, val, test = (part[known[part]] for part in fixed)
         if not len(val):  # the epoch must not be chosen on the test set
-            inner = splits.random_split(len(fitting), 0.2, 0)
+            inner = splits.random_split(len(fitting), s.val or 0.2, 0)
             fitting, val = fitting[inner.train], fitting[inner.val]
         if not len(fitting) or not len(test):
             raise ValueError("the fixed split needs labelled items for training and for testing")

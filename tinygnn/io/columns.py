@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
-from tinygnn.io.numerals import is_numeric, numbers
+from tinygnn.io.numerals import decimal_mark, is_numeric, numbers
 from tinygnn.io.tables import MISSING, Table, whole
 
 LABEL_TYPES = ("class", "multi-label", "value", "log", "sign")
@@ -19,16 +19,20 @@ _BETWEEN_LABELS = re.compile(r" ?[;|,] ?")
 
 @dataclass(frozen=True)
 class Column:
-    """How a column is read: `kind` is one of `LABEL_TYPES`, and `classes` names the numbers."""
+    """How a column is read: `kind` is one of `LABEL_TYPES`, and `classes` names the numbers.
+
+    `decimal` is the mark with which its numbers were written, if they had one.
+    """
 
     name: str
     kind: str = "value"
     classes: list[str] = field(default_factory=list)
+    decimal: str | None = None
 
     def read(self, table: Table) -> np.ndarray:
         """Values, class numbers or 0/1 rows. What is missing is NaN, or class -1."""
         if self.kind not in ("class", "multi-label"):
-            values = numbers(table, self.name)
+            values = numbers(table, self.name, self.decimal)
             if self.kind == "sign":
                 return np.select([values < 0, values > 0], [0, 1], -1)
             if self.kind == "log" and (values < 0).any():
@@ -76,7 +80,9 @@ def label_column(table: Table, name: str, kind: str | None = None) -> Column:
     if kind not in (None, *LABEL_TYPES):
         raise ValueError(f"the type of a label is one of {LABEL_TYPES}, not {kind!r}")
     if kind in ("value", "log", "sign"):
-        return Column(name, kind, ["negative", "positive"] if kind == "sign" else [])
+        return Column(
+            name, kind, ["negative", "positive"] * (kind == "sign"), decimal_mark(table, name)
+        )
     cells, codes = _categories(table, name)
     counts: Counter[str] = Counter()
     for cell, count in zip(cells, np.bincount(codes).tolist()):
@@ -151,29 +157,13 @@ def feature_columns(table: Table, names: list[str]) -> list[Column]:
     """Numbers as they are, and words as 0/1. Names, where nearly every row differs, are left."""
     columns = []
     for name in names:
-        column = Column(name) if is_numeric(table, name) else label_column(table, name)
+        column = label_column(table, name, "value" if is_numeric(table, name) else None)
         count = len(column.classes)
         is_name = count == len(table) and name.lower() in ("name", "title", "label")
         is_name = is_name and column.kind == "class" and (len(names) > 1 or count > 10)
         if column.kind == "value" or (0 < count <= max(30, len(table) / 2) and not is_name):
             columns.append(column)
     return columns
-
-
-def without_copies(table: Table, features: list[Column], label: Column) -> list[Column]:
-    """All but the label under other names, as a class's number is beside its word."""
-    y = label.read(table)
-    if label.kind != "class" or (y >= 0).sum() < max(20, 2 * len(label.classes)):
-        return features  # in so few rows, two columns might agree by chance
-    _, first, classes = np.unique(y[y >= 0], return_index=True, return_inverse=True)
-
-    def is_copy(column: Column) -> bool:
-        values = column.read(table)[y >= 0]
-        names = values[first]  # what it calls each class
-        follows = np.array_equal(values, names[classes])
-        return follows and len(np.unique(names, axis=0)) == len(names)
-
-    return [column for column in features if not is_copy(column)]
 
 
 def feature_matrix(table: Table, columns: list[Column], rows: np.ndarray) -> np.ndarray | None:

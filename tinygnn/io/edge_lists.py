@@ -1,76 +1,62 @@
-"""An edge list: which columns are its ends, and whether its first row is an edge."""
+"""From a table with a row for each edge to numbered nodes and edges."""
 
-import re
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
-from tinygnn.io import doubts
-from tinygnn.io.joins import id_column
+from tinygnn.io.roles import ROW_NUMBERS, Ends, Question, Roles, named, plain
 from tinygnn.io.schema import Attributes
 from tinygnn.io.source import Source
-from tinygnn.io.text import TextTable, read_table
-from tinygnn.io.writing import FilePath
-
-_ENDS = (
-    ("source", "target"),
-    ("src", "dst"),
-    ("from", "to"),
-    ("head", "tail"),
-    ("subject", "object"),
-)
-_SIDE = re.compile(r"source|target|src|dst|from|to|sender|receiver|recipient|[12]|_[ab]$")
+from tinygnn.io.tables import NUMBER, Table
 
 
-def edge_ends(table: TextTable) -> list[str]:
-    """The columns of the senders and the receivers."""
-    named = ([table.find(source), table.find(target)] for source, target in _ENDS)
-    ends = next(filter(all, named), None) or _first_pair(table.data_columns())
-    if len(ends) < 2:
-        place = table.where(0) if len(table) else table.path
-        raise ValueError(f"{place}: an edge list needs two node ids in each row")
-    return [str(name) for name in ends]
+def from_edge_table(
+    table: Table, directed: bool, roles: Roles, like: Ends | None = None, has_nodes: bool = False
+) -> Source:
+    """`like` is how a model's training file was read, which then holds for this one."""
+    if like and not (roles.source or roles.target) and {like.source, like.target} <= {*table.names}:
+        roles = replace(roles, source=like.source, target=like.target)
+    names = roles.ends(table)
+    ids, pairs = table.ids(*names)
+    _check_ids(table, ids, pairs)
+    if like is None:
+        ends = roles.kinds_of(table, names, ids, pairs, has_nodes)
+    else:
+        ends = replace(like, source=names[0], target=names[1])
+    if any(ends.prefixes):
+        (first, u), (second, v) = map(table.ids, names)
+        pairs = np.vstack([u, v + len(first)])
+        kinds = zip(ends.prefixes, (first.tolist(), second.tolist()))
+        ids = np.array([f"{prefix}{key}" for prefix, keys in kinds for key in keys], object)
 
-
-def _first_pair(names: list[str]) -> list[str]:
-    """The first two columns, unless the second is named like the third.
-
-    >>> _first_pair(["id", "from_user", "to_user"]), _first_pair(["a", "b", "c"])
-    (['from_user', 'to_user'], ['a', 'b'])
-    """
-    stems = [_SIDE.sub("", name.lower()) for name in names[:3]]
-    return names[1:3] if len(stems) == 3 and stems[0] != stems[1] == stems[2] else names[:2]
-
-
-def from_edge_table(table: TextTable, directed: bool, nodes: FilePath | None = None) -> Source:
-    """The file of `nodes` is read here only if it is needed to tell a header from an edge."""
-    doubts.refuse_matrix(table)
-    ends = edge_ends(table)
-    ids, pairs = table.ids(*ends)
-    if table.is_doubtful and _starts_with_header(table, ids, pairs, nodes):
-        return from_edge_table(read_table(table.path, header=True), directed)
-    doubts.refuse_stray_word(table, ids, pairs)
-    doubts.refuse_node_table(table, ends, pairs)
-    others = [name for name in table.data_columns() if name not in ends]
+    others = [n for n in table.data_columns() if n not in names and plain(n) not in ROW_NUMBERS]
+    if (kind := named(table, "type")) in others:  # Gephi says here which way each edge runs
+        words = {word.lower() for word in table.distinct(kind)[0]}
+        if words == {"directed", "undirected"}:
+            raise ValueError(f"{table.path} mixes directed and undirected edges")
+        if words in ({"directed"}, {"undirected"}):
+            directed = directed or (like is None and "directed" in words)
+            others.remove(kind)
     attributes = {"edge": Attributes(table, others, np.arange(len(table)))}
     ptr = np.array([0, len(ids)])
-    return Source(ids, pairs, directed, [Path(table.path).name], ptr, attributes)
+    return Source(ids, pairs, directed, [Path(table.path).name], ptr, attributes, ends)
 
 
-def _starts_with_header(
-    table: TextTable, ids: np.ndarray, pairs: np.ndarray, nodes: FilePath | None
-) -> bool:
-    """A header that was read as an edge joins two nodes that no other row names."""
-    is_alone = (np.bincount(pairs.ravel())[pairs] == 1).all(axis=0)
-    if not len(table) or not is_alone[0] or is_alone.all():
-        return False
-    if nodes is not None:
-        listed = read_table(nodes)
-        unlisted = set(map(str, ids)) - set(listed.text(id_column(listed)))
-        first = set(map(str, ids[pairs[:, 0]]))
-        if unlisted == first or not first <= unlisted:
-            return unlisted == first
-    raise ValueError(
-        f"{table.where(0)}: is {table.delimiter.join(table.first_row)[:60]!r} a header or an edge? "
-        "Say --header or --no-header, or head the columns source and target"
-    )
+def _check_ids(table: Table, ids: np.ndarray, pairs: np.ndarray) -> None:
+    """Neither a header nor a slip of the hand may become a node."""
+    if table.may_have_header and len(table):
+        is_alone = (np.bincount(pairs.ravel())[pairs] == 1).all(axis=0)
+        if is_alone[0] and not is_alone.all():
+            row = table.delimiter.join(table.text(name)[0] for name in table.names)[:60]
+            raise Question(
+                f"{table.where(0)}: is {row!r} a header or an edge?", ["--header"], ["--no-header"]
+            )
+    if ids.dtype == object and len(ids) > 10:
+        words = list(islice((i for i, name in enumerate(ids) if not NUMBER.fullmatch(name)), 2))
+        if len(words) == 1 and (uses := pairs == words[0]).sum() == 1:
+            raise ValueError(
+                f"{table.where(int(uses.any(axis=0).argmax()))}: {ids[words[0]]!r} is the only id "
+                "that is no number: correct it, or give that node a number"
+            )

@@ -10,16 +10,17 @@ from tinygnn.io.tables import MISSING, NUMBER
 Rows = list[list[str]]
 _USUAL = re.compile(
     r"(.*[ _.])?(id|node|vertex|source|target|src|dst|from|to|head|tail|user|name|label|class"
-    r"|graph|file|weight|type|kind|relation|time|date)([ _.].*|\d|id)?",
+    r"|graph|file|weight|type|kind|relation|time|date|smiles)([ _.].*|\d|id)?",
     re.IGNORECASE,
 )
+is_comment = re.compile(r"[ \t]*[#%]([ #%]|$)").match  # `#12` may be an id
 
 
-def cut(lines: Any, delimiter: str, strict: bool = False) -> Any:
+def cut(lines: Any, delimiter: str) -> Any:
     """A `csv.reader`. With " " as the delimiter, any run of spaces and tabs is one."""
     if delimiter == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
 def delimiter_of(lines: list[str]) -> str:
@@ -50,12 +51,26 @@ def filled(row: list[str]) -> int:
     return max(j + 1 for j, cell in enumerate(row) if cell)
 
 
-def count_titles(rows: Rows) -> int:
-    """How many lines of one cell, such as a title, stand above a header."""
-    for i, row in enumerate(rows[:5]):
-        if filled(row) > 1:
-            return i if i and is_header(rows[i:]) else 0
-    return 0
+def first_row(rows: Rows) -> int:
+    """Where the table starts: below lines such as `#source target`, and below titles."""
+    data = [row for row in rows if not row[0].startswith(("#", "%"))] or rows
+    width, top = max(map(filled, data[-3:]), default=0), 0
+    while top < len(rows) - 1 and rows[top][0].startswith(("#", "%")):
+        row = [rows[top][0].lstrip("#%"), *rows[top][1:]]
+        if filled(rows[top]) == width and not is_header([row, *data]):
+            break  # it may be a row whose id starts so
+        top += 1
+    # A title may have commas, but it has fewer usual headings than the header below it.
+    usual = [sum(bool(_USUAL.fullmatch(cell[:100])) for cell in row) for row in rows[top : top + 6]]
+    wide = [i for i, row in enumerate(rows[top : top + 6]) if filled(row) > 1]
+    best = max(wide, key=usual.__getitem__, default=0)
+    for start in best, *wide[:1]:
+        first, *rest = rows[top + start :] or [[]]
+        has_numbers = any(_is_word_above_numbers(first, rest, j) for j in range(len(first)))
+        is_clear = usual[start : start + 1] > [1] or has_numbers or start in wide[:1]
+        if start and is_clear and is_header([first, *rest]):
+            return top + start
+    return top
 
 
 def is_header(rows: Rows) -> bool | None:
@@ -80,7 +95,7 @@ def is_header(rows: Rows) -> bool | None:
 
 
 def _is_word_above_numbers(first: list[str], rest: Rows, j: int) -> bool:
-    if NUMBER.fullmatch(first[j]) or (j > 0 and first[j] in MISSING):
+    if NUMBER.fullmatch(first[j].lstrip("#%")) or (j > 0 and first[j] in MISSING):
         return False
     below = [row[j] for row in rest if j < len(row) and row[j] not in MISSING]
     return sum(bool(NUMBER.fullmatch(cell)) for cell in below) > 0.9 * len(below)

@@ -1,6 +1,11 @@
-"""Formats in which each node and edge carries named attributes: GraphML, GEXF, GML."""
+"""Formats in which each node and edge carries named attributes: GraphML, GEXF, GML, Pajek.
+
+Matrix Market is here too: like these, it declares its nodes and says whether it is directed.
+"""
 
 import gzip
+import re
+from io import BytesIO, StringIO
 from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element, parse
@@ -8,6 +13,7 @@ from xml.etree.ElementTree import Element, parse
 import numpy as np
 
 from tinygnn.io.arrays import DAMAGE
+from tinygnn.io.roles import Ends
 from tinygnn.io.schema import Attributes
 from tinygnn.io.source import Source
 from tinygnn.io.tables import Table, factorize
@@ -49,6 +55,29 @@ def read_markup(path: Path, ending: str, directed: bool) -> Source:
         each = Attributes.of(path, columns, len(dicts))
         attributes[level] = each.without(*(n for n in names if not any(each.table.text(n))))
     return Source(keys, pairs, directed, [path.name], np.array([0, len(ids)]), attributes)
+
+
+def read_matrix_market(path: Path, text: str, bipartite: bool | None) -> Source:
+    """Nodes are numbered from 1. Rows and columns are two kinds if their numbers differ."""
+    from scipy.io import mminfo, mmread
+    from scipy.sparse import coo_array
+
+    try:
+        rows, columns, entries, _, field, symmetry = mminfo(BytesIO(text.encode()))
+        if max(rows, columns) > MAX_BYTES or entries > len(text) or field == "complex":
+            raise ValueError(f"it declares {rows} x {columns} with {entries} {field} entries")
+        matrix = coo_array(mmread(BytesIO(text.encode()), spmatrix=False))
+    except (*DAMAGE, OverflowError) as error:
+        raise ValueError(f"cannot read the Matrix Market file {path}: {error}") from None
+    ids, pairs, ends = np.arange(1, rows + 1), np.array(matrix.coords, np.int64), None
+    if bipartite or rows != columns:
+        ends, pairs[1] = Ends("row", "column", 2, ["row:", "column:"]), pairs[1] + rows
+        sizes = zip(ends.prefixes, (rows, columns))
+        ids = np.array([f"{prefix}{i + 1}" for prefix, size in sizes for i in range(size)], object)
+    edges = Attributes.of(path, {} if field == "pattern" else {"weight": ()}, matrix.nnz)
+    edges.table.columns |= dict.fromkeys(edges.names, matrix.data)
+    directed = ends is None and symmetry != "symmetric"
+    return Source(ids, pairs, directed, [path.name], np.array([0, len(ids)]), {"edge": edges}, ends)
 
 
 def _graphml(path: Path) -> _Parsed:
@@ -106,21 +135,41 @@ def _networkx(path: Path, ending: str, directed: bool) -> _Parsed:
 
     try:
         if ending == ".gexf":
-            network = nx.read_gexf(path)
+            # Before 3.5, NetworkX knows no version 1.3, which differs in nothing that is read here.
+            text = re.sub(
+                r"http://(www\.)?gexf.net/1\.3", "http://www.gexf.net/1.2draft", read_text(path)
+            )
+            network = nx.read_gexf(StringIO(text))
+        elif ending in (".net", ".pajek"):
+            text = read_text(path)
+            network = nx.parse_pajek(
+                [line for line in text.split("\n") if line.strip()[:1] not in "%"]
+            )
+            if (
+                re.search(r"(?im)^\*(arcs|edges)list", text)
+                or len(re.findall(r"(?im)^\*(arcs|edges).*\n\s*\d", text)) > 1
+            ):
+                raise ValueError("of Pajek's format, one section of *Edges or *Arcs is read")
+            for _, data in network.nodes(data=True):
+                data.clear()  # its number, and how to draw it
         elif ending == ".gml":
             network = nx.parse_gml(read_text(path), label=None)
             names = nx.get_node_attributes(network, "label")
+            for _, _, data in network.edges(data=True):
+                if "value" in data and "weight" not in data:  # as Gephi and Newman write it
+                    data["weight"] = data.pop("value")
             if len(set(names.values())) == len(network):
                 network = nx.relabel_nodes(network, names)
         else:
             kind = nx.MultiDiGraph if directed else nx.MultiGraph
             network = nx.parse_edgelist(read_text(path).split("\n"), create_using=kind)
-    except nx.NetworkXError as error:
-        raise ValueError(error) from None
+    except (nx.NetworkXError, StopIteration, NameError) as error:
+        raise ValueError(str(error) or "it is cut short") from None
     edges = list(network.edges(data=True))
+    usual = {level: network.graph.get(f"{level}_default", {}) for level in ("node", "edge")}
     items = {
-        "node": [_flat(data) for _, data in network.nodes(data=True)],
-        "edge": [_flat(data) for _, _, data in edges],
+        "node": [_flat(usual["node"] | data) for _, data in network.nodes(data=True)],
+        "edge": [_flat(usual["edge"] | data) for _, _, data in edges],
         "graph": [_flat(network.graph)],
     }
     return network.is_directed(), list(network), [e[0] for e in edges], [e[1] for e in edges], items

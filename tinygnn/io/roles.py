@@ -1,16 +1,60 @@
-"""Which column plays which part: the one that a flag names, or one with a conventional name."""
+"""Which column plays which part.
+
+A column gets its role from a flag, from a conventional name, or from its position where the table
+has no other sensible reading. Otherwise a `Question` asks.
+"""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
+from itertools import combinations
 
-from tinygnn.io.tables import Table
+import numpy as np
 
+from tinygnn.io.numerals import is_numeric
+from tinygnn.io.tables import Table, in_order, listed
+
+# Names are compared as `plain` leaves them, so "user" is also User_ID and userId.
 NAMES = {
-    "relation": ("relation", "predicate", "rel", "edge_type", ":type"),
-    "smiles": ("smiles", "canonical_smiles", "isomeric_smiles"),
+    "id": ("id", "node", "vertex", "graph", "file"),
+    "relation": ("relation", "predicate", "rel", "edgetype", ":type"),
+    "smiles": ("smiles", "canonicalsmiles", "isomericsmiles"),
     "split": ("split",),
 }
+ONE_KIND = [
+    *(["source", "target"], ["src", "dst"], ["head", "tail"], ["subject", "object"]),
+    *(["from", "to"], [":start", ":end"], ["fromnode", "tonode"], ["sourcenode", "targetnode"]),
+    *(["sender", "receiver"], ["sender", "recipient"], ["node1", "node2"], ["id1", "id2"]),
+    ["u", "v"],
+]
+TWO_KINDS = [["user", item] for item in ("item", "movie", "product", "artist", "book")]
+NO_END = ("weight", "label", "class", "sign", "rating", "split", "time", "timestamp", "date")
+ROW_NUMBERS = ("id", "edge", "index", "unnamed:0", "row")  # as a column of an edge list
+PARTS = (("train", "training"), ("val", "valid", "validation", "dev"), ("test", "testing"))
+
+
+class Question(ValueError):
+    """The files can be read in several ways. Each of `answers` is the flags that choose one."""
+
+    def __init__(self, message: str, *answers: list[str]) -> None:
+        super().__init__(
+            f"{message} Say {' or '.join(map(' '.join, answers))}" if answers else message
+        )
+        self.answers = answers
+
+
+@dataclass(frozen=True)
+class Ends:
+    """An edge list's two columns of nodes, and whether they name one kind of node or two.
+
+    Where two kinds share ids, `prefixes` keep them apart: user:1 is not item:1.
+    """
+
+    source: str = ""
+    target: str = ""
+    kinds: int = 1
+    prefixes: list[str] = field(default_factory=lambda: ["", ""])
 
 
 @dataclass(frozen=True)
@@ -30,4 +74,184 @@ class Roles:
         """The column that was given for `role`, or else the one with a name from `NAMES`."""
         if (given := getattr(self, role, None)) is not None:
             return table.column(given)
-        return next(filter(None, map(table.find, NAMES.get(role, ()))), None)
+        if role == "relation" and not (self.source or self.target) and _is_triples(table):
+            return table.names[1]
+        return named(table, *NAMES.get(role, ()))
+
+    def id_column(self, table: Table) -> str:
+        """Of a table with a row for each node or graph."""
+        return self.column(table, "id") or table.names[0]
+
+    def ends(self, table: Table) -> tuple[str, str]:
+        """The columns where the edges start and end."""
+        usual = _conventional(table) or (None, None)
+        source, target = self.column(table, "source"), self.column(table, "target")
+        source, target = source or usual[0], target or usual[1]
+        if source and source == target:
+            raise ValueError(f"column {source} cannot be both ends: give --source and --target")
+        if source and target:
+            return source, target
+        relation = self.column(table, "relation")
+        free = [n for n in table.data_columns() if n != relation and plain(n) not in NO_END]
+        if source or target:
+            if len(free := [name for name in free if name not in (source, target)]) == 1:
+                return source or free[0], target or free[0]
+            raise ValueError(f"give both --source and --target, from: {listed(table.names)}")
+        return _by_position(table, free)
+
+    def edge_ends(self, table: Table, has_nodes: bool = False) -> Ends:
+        """`ends`, and their kinds. A table of nodes (`has_nodes`) gives all one set of ids."""
+        ends = self.ends(table)
+        return self.kinds_of(table, ends, *table.ids(*ends), has_nodes)
+
+    def kinds_of(
+        self,
+        table: Table,
+        ends: tuple[str, str],
+        ids: np.ndarray,
+        pairs: np.ndarray,
+        has_nodes: bool,
+    ) -> Ends:
+        """For the `ids` and `pairs` that `table.ids(*ends)` gives."""
+        out, into = (np.bincount(end, minlength=len(ids)) for end in pairs)
+        is_shared, is_two = bool(out @ into), self.bipartite
+        spaces = {tuple(re.findall(r"_ID\((.*)\)", name)) for name in ends}  # Neo4j's
+        if is_two is None and (
+            sorted(map(plain, ends), reverse=True) in TWO_KINDS or len(spaces) > 1
+        ):
+            is_two = True
+        if is_two is None and is_shared and ids.dtype != object and not has_nodes:
+            is_stated = self.source or self.target or _conventional(table)
+            if not is_stated and _may_be_two(table, ends, ids, pairs, out @ into / len(table)):
+                raise Question(
+                    f"{table.path}: is {ids[(out * into).argmax()]} in column {ends[0]} the same "
+                    f"node as in column {ends[1]}, or are these two kinds, like users and items?",
+                    ["--no-bipartite"],
+                    ["--bipartite"],
+                )
+        if is_two and is_shared:
+            words = ends if table.has_header else ("source", "target")
+            return Ends(*ends, 2, [f"{word}:" for word in words])
+        return Ends(*ends, 1 if is_two is False or is_shared or not len(table) else 2)
+
+
+def plain(name: str) -> str:
+    """A heading without its case, its separators, a last "id" and Neo4j's id space.
+
+    >>> [plain(name) for name in ("User_ID", "movieId", "Id", ":START_ID(User)", "name:ID")]
+    ['user', 'movie', 'id', ':start', 'id']
+    """
+    name = re.sub(r"[ _.-]|\(.*\)$", "", name.lower())
+    return "id" if name.endswith(":id") else name.removesuffix("id") or name
+
+
+def named(table: Table, *names: str) -> str | None:
+    """The column with the first of these plain names that the table has."""
+    columns = {plain(name): name for name in reversed(table.names)}
+    return next((columns[name] for name in names if name in columns), None)
+
+
+def parts(table: Table, column: str) -> list[np.ndarray]:
+    """Three masks: the rows whose cell in `column` says train, val and test."""
+    words, codes = table.distinct(column)
+    words = [word.lower() for word in words]
+    if odd := set(words).difference(["", "na", "nan"], *PARTS):
+        place = table.where(int((codes == words.index(min(odd))).argmax()))
+        raise ValueError(f"{place}: a split is train, val or test, not {min(odd)!r}")
+    return [np.isin(words, part)[codes] for part in PARTS]
+
+
+def _conventional(table: Table) -> tuple[str, str] | None:
+    columns = {plain(name): name for name in reversed(table.names)}
+    pairs = ((columns[a], columns[b]) for a, b in ONE_KIND + TWO_KINDS if {a, b} <= columns.keys())
+    return next(pairs, None)
+
+
+def _by_position(table: Table, free: list[str]) -> tuple[str, str]:
+    """The first two of the `free` columns, if no other two could be meant."""
+    path = table.path
+    if smiles := named(table, *NAMES["smiles"]):
+        raise ValueError(f"{path} has molecules in its column {smiles}, and no edges")
+    if _is_matrix(table):
+        raise ValueError(
+            f"{path} looks like an adjacency matrix, or a table of nodes for --nodes. Write a row "
+            "for each edge, under the header source,target"
+        )
+    if len(free) < 2 and len(table.names) < 2:
+        place = table.where(0) if len(table) else path
+        raise ValueError(f"{place}: an edge list needs two node ids in each row")
+    shares = _shares(table, free[:6]) if len(free) > 2 or table.has_header else {}
+    best = max(shares, key=shares.__getitem__, default=(*free, "?", "?")[:2])
+    is_keyed = len(free) < 2 or (plain(free[0]) in ROW_NUMBERS and len(table) > 3)
+    if is_keyed and len(_values(table, table.names[0])) == len(table):
+        if not shares.get(best):
+            raise ValueError(
+                f"{path} looks like a table of nodes: give it as --nodes, after the edges. If "
+                "these are edges, name their ends with --source and --target"
+            )
+    elif len(free) >= 2 and all(_holds_ids(table, name) for name in free[:2]):
+        first = shares.pop((free[0], free[1]), 0)
+        rival = max(shares.values(), default=0)
+        # Without a header, numbers after two columns are weights or times by convention.
+        is_usual = not table.has_header and all(is_numeric(table, name) for name in free[2:])
+        if len(free) == 2 or (rival <= max(first, 0.5) if is_usual else first > 2 * rival):
+            return free[0], free[1]
+    raise Question(
+        f"{path} has the columns {listed(table.names)}: which two are the ends of an edge?",
+        ["--source", best[0], "--target", best[1]],
+    )
+
+
+def _values(table: Table, name: str) -> np.ndarray:
+    column = table.columns[name]
+    return in_order(column)[0] if column.dtype.kind == "i" else np.array(table.distinct(name)[0])
+
+
+def _holds_ids(table: Table, name: str) -> bool:
+    """Ids may look like 1501.10, but then not as measurements do: with a sign, or as 0.5."""
+    if table.columns[name].dtype.kind == "i":
+        return True
+    return not any(re.fullmatch(r"(0|-\d+)[.,]\d*[1-9]0*", c) for c in table.text(name)[:200])
+
+
+def _shares(table: Table, names: list[str]) -> dict[tuple[str, str], float]:
+    """For each two columns, the ids that both have as a share of those that either has."""
+    values = {name: _values(table, name) for name in names if _holds_ids(table, name)}
+    shares = {}
+    for (a, first), (b, second) in combinations(values.items(), 2):
+        if first.dtype.kind != second.dtype.kind:
+            first, second = first.astype(str), second.astype(str)
+        both = len(np.intersect1d(first, second, assume_unique=True))
+        shares[a, b] = both / max(len(first) + len(second) - both, 1)
+    return shares
+
+
+def _is_triples(table: Table) -> bool:
+    """As `ann knows bob`: the outer columns share ids, and the words between them are no ids."""
+    if table.has_header or len(table.names) != 3 or is_numeric(table, table.names[1]):
+        return False
+    shares, (a, b, c) = _shares(table, table.names), table.names
+    return shares.get((a, c), 0) > 2 * max(shares.get((a, b), 0), shares.get((b, c), 0))
+
+
+def _is_matrix(table: Table) -> bool:
+    """Numbers throughout, after any row names, in a square or as 0 and 1 alone."""
+    names = table.names[table.has_header :]
+    if min(len(names), len(table)) < 3 or not all(is_numeric(table, name) for name in names):
+        return False
+    return len(names) == len(table) > 3 or all(len(_values(table, name)) <= 2 for name in names)
+
+
+def _may_be_two(
+    table: Table, ends: tuple[str, str], ids: np.ndarray, pairs: np.ndarray, by_chance: float
+) -> bool:
+    """Two kinds that are numbered alike give about `by_chance` rows such as 7,7. Few graphs do."""
+    has_loops = bool((pairs[0] == pairs[1]).any())
+    if not table.has_header:
+        low, high = np.sort(ids[pairs.max(axis=1)])
+        return has_loops and len(table) >= 20 and low < 0.8 * high
+    stems = {
+        re.sub(r"source|target|src|dst|from|to|\d|(?<![a-z])[a-z](?![a-z])", "", end.lower())
+        for end in ends
+    }
+    return len(stems) > 1 and (has_loops or by_chance < 5)

@@ -11,11 +11,12 @@ import numpy as np
 from tinygnn.io import columns
 from tinygnn.io.columns import Column
 from tinygnn.io.numerals import is_numeric, numbers
+from tinygnn.io.roles import Ends
 from tinygnn.io.tables import Table
 from tinygnn.io.writing import FilePath
 
 LEVELS = ("graph", "node", "edge")
-LABEL_NAMES = ("label", "labels", "class", "y", "target", "category", "sign", "rating")
+LABEL_NAMES = ("label", "labels", "class", "y", "target", "category", "sign", "rating", ":label")
 
 
 @dataclass(frozen=True)
@@ -42,8 +43,13 @@ class Attributes:
         return replace(self, names=[name for name in self.names if name not in unwanted])
 
     def read(self, column: Column) -> np.ndarray:
+        """float32, unless that would blur the values, as it does times in seconds."""
         values = columns.take(column.read(self.table), self.rows)
-        return values.astype(np.float32) if values.dtype.kind == "f" else values
+        if values.dtype.kind != "f":
+            return values
+        given = values[~np.isnan(values)]
+        is_blurred = given.size and 0 < np.ptp(given) < 1e-3 * abs(given).max()
+        return values if is_blurred else values.astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -55,6 +61,10 @@ class Schema:
     weight: str | None = None
     label: Column | None = None
     level: str | None = None  # whose label it is: "node", "edge" or "graph"
+    ends: Ends | None = None  # of an edge list
+    weight_decimal: str | None = None  # as `Column.decimal`
+    filled: dict[str, float] = field(default_factory=dict)  # the share of nodes with each feature
+    left_out: dict[str, str] = field(default_factory=dict)  # columns that are no features, and why
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Schema:
@@ -63,7 +73,8 @@ class Schema:
             key: [Column(**c) for c in fields[key]] for key in ("features", "edge_features")
         }
         label = fields["label"] and Column(**fields["label"])
-        return cls(**{**fields, **lists, "label": label})
+        ends = fields.get("ends") and Ends(**fields["ends"])
+        return cls(**{**fields, **lists, "label": label, "ends": ends})
 
 
 def usual_label(level: str, each: Attributes, is_asked: bool) -> str | None:
@@ -78,7 +89,9 @@ def usual_label(level: str, each: Attributes, is_asked: bool) -> str | None:
     if level != "edge":
         words = [] if table.has_header else [n for n in usable if not is_numeric(table, n)]
         return usable[-1] if len(usable) == 1 or words == usable[-1:] else None
-    # An edge's first column is its label if it cannot be a weight: words, or signed numbers.
+    if table.has_header and len(usable) > 1:
+        return None
+    # An edge's only or third column is its label if it cannot be a weight: words, or signs.
     first = usable[0]
     is_label = is_asked or not is_numeric(table, first) or (numbers(table, first) < 0).any()
     return first if is_label else None

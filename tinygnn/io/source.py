@@ -8,10 +8,9 @@ import numpy as np
 from tinygnn.graph import Graph
 from tinygnn.io import columns
 from tinygnn.io.columns import Column
-from tinygnn.io.numerals import is_numeric
+from tinygnn.io.numerals import decimal_mark, is_numeric
+from tinygnn.io.roles import Ends, parts
 from tinygnn.io.schema import LEVELS, Attributes, Schema, usual_label, usual_weight
-
-_PARTS = (("train", "training"), ("val", "valid", "validation"), ("test",))
 
 
 @dataclass(frozen=True)
@@ -19,7 +18,8 @@ class Source:
     """One graph or several, as read: nodes and edges are numbered, and attributes still text.
 
     `pairs` (2, rows) are the edges as listed. Graph i is called `names[i]`, and has the nodes
-    `ptr[i]` to `ptr[i + 1] - 1`. `attributes` has the keys "node", "edge" and "graph".
+    `ptr[i]` to `ptr[i + 1] - 1`. `attributes` has the keys "node", "edge" and "graph". `ends`
+    are the columns of an edge list.
     """
 
     ids: np.ndarray
@@ -28,11 +28,21 @@ class Source:
     names: list[str]
     ptr: np.ndarray
     attributes: dict[str, Attributes] = field(default_factory=dict)
+    ends: Ends | None = None
 
     def __post_init__(self) -> None:
         counts = {"node": len(self.ids), "edge": self.pairs.shape[1], "graph": len(self.names)}
         for level in counts.keys() - self.attributes.keys():
             self.attributes[level] = Attributes.of(self.names[0], {}, counts[level])
+
+    @property
+    def sides(self) -> np.ndarray | None:
+        """With two kinds of node: 0 for a source, 1 for a target, -1 for a node without edges."""
+        if self.ends is None or self.ends.kinds == 1:
+            return None
+        sides = np.full(len(self.ids), -1)
+        sides[self.pairs[0]], sides[self.pairs[1]] = 0, 1
+        return sides
 
     def schema(
         self,
@@ -62,12 +72,17 @@ class Source:
             edges = edges.without(target.name)
             weights = None if weights == target.name else weights  # or messages carry the answer
         features = columns.feature_columns(nodes.table, nodes.names)
-        if target and level == "node":
-            features = columns.without_copies(nodes.table, features, target)
-        others = [name for name in edges.names if name != weights]
-        return Schema(
-            features, columns.feature_columns(edges.table, others), weights, target, level
-        )
+        others = columns.feature_columns(edges.table, [n for n in edges.names if n != weights])
+        unread = set(nodes.names).difference(column.name for column in features)
+        left_out = dict.fromkeys(sorted(unread), "nearly every row has a word of its own")
+        for at, each in self.attributes.items():
+            if name := each.find("split"):
+                if name not in each.without(*ignore).names:
+                    left_out[name] = "as asked"
+                elif at != (level or "edge") and not self.attributes[level or "edge"].find("split"):
+                    left_out[name] = f"it splits the {at}s, and this task the {level or 'edge'}s"
+        mark = decimal_mark(edges.table, weights) if weights else None
+        return Schema(features, others, weights, target, level, self.ends, mark, left_out=left_out)
 
     def _label(
         self,
@@ -105,17 +120,38 @@ class Source:
             return None
         return self.attributes[schema.level].read(schema.label)
 
-    def split(self, level: str) -> list[np.ndarray] | None:
-        """The nodes or graphs whose column "split" says train, val and test, if there is one."""
-        each = self.attributes[level]
-        if (name := each.find("split")) is None:
+    def split(self, schema: Schema) -> list[np.ndarray] | None:
+        """The nodes, graphs or edges of `graph(schema)` whose "split" is train, val and test."""
+        each = self.attributes[level := schema.level or "edge"]
+        if (name := each.find("split")) is None or name in schema.left_out:
             return None
-        column = columns.label_column(each.table, name, "class")
-        words, codes = [word.lower() for word in column.classes], each.read(column)
-        if odd := set(words).difference(*_PARTS):
-            raise ValueError(f"{each.table.path}: a split is train, val or test, not {min(odd)!r}")
-        parts = ([i for i, word in enumerate(words) if word in part] for part in _PARTS)
-        return [np.flatnonzero(np.isin(codes, part)) for part in parts]
+        part = columns.take(np.select(parts(each.table, name), [0, 1, 2], -1), each.rows)
+        if schema.level is None and not self.directed:  # a pair that is listed twice is one edge
+            pair = np.unique(_keys(self.pairs, len(self.ids)), return_inverse=True)[1]
+            latest = np.full(len(pair), -1)
+            np.maximum.at(latest, pair, part)
+            part = latest[pair]
+        if level == "edge":
+            part = part[np.concatenate(self._listed(schema, self._weight(schema)))]
+        return [np.flatnonzero(part == i) for i in range(3)]
+
+    def _weight(self, schema: Schema) -> np.ndarray | None:
+        if schema.weight is None:
+            return None
+        if not self.pairs.size:
+            return np.ones(0, np.float32)
+        column = Column(schema.weight, decimal=schema.weight_decimal)
+        return np.nan_to_num(self.attributes["edge"].read(column), nan=1.0).astype(np.float32)
+
+    def _listed(self, schema: Schema, weight: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that give an edge as they are written, and those that give its reverse."""
+        (u, v), n = self.pairs, len(self.ids)
+        if self.directed:
+            return np.arange(len(u)), np.arange(0)
+        if schema.level == "edge":  # u -> v and v -> u may differ in label
+            return np.arange(len(u)), np.flatnonzero(~np.isin(v * n + u, u * n + v))
+        forth = np.flatnonzero(_one_direction(self.pairs, n, weight))
+        return forth, forth[(u != v)[forth]]
 
     def graph(self, schema: Schema | None = None) -> Graph:
         """The Graph, which is a batch if there are several.
@@ -125,23 +161,14 @@ class Source:
         schema = schema or self.schema()
         nodes, edges = self.attributes["node"], self.attributes["edge"]
         if not self.pairs.size:  # a graph without edges has no columns for them either
-            names = [column.name for column in schema.edge_features] + [schema.weight or "weight"]
+            names = [column.name for column in schema.edge_features]
             edges = Attributes.of(edges.table.path, dict.fromkeys(names, ()), 0)
-        weight = None
-        if schema.weight is not None:
-            weight = np.nan_to_num(edges.read(Column(schema.weight)), nan=1.0)
-        (u, v), n = self.pairs, len(self.ids)
-        forth, back = np.arange(len(u)), np.arange(0)
-        if not self.directed and schema.level == "edge":  # u -> v and v -> u may differ in label
-            back = np.flatnonzero(~np.isin(v * n + u, u * n + v))
-        elif not self.directed:
-            forth = np.flatnonzero(_one_direction(self.pairs, n, weight))
-            back = forth[(u != v)[forth]]
+        forth, back = self._listed(schema, weight := self._weight(schema))
         pairs = np.hstack([self.pairs.take(forth, axis=1), self.pairs.take(back, axis=1)[::-1]])
         rows = np.concatenate([forth, back])
         return Graph(
             pairs,
-            n,
+            len(self.ids),
             x=columns.feature_matrix(nodes.table, schema.features, nodes.rows),
             y=self.labels(schema) if schema.level != "edge" else None,
             edge_weight=None if weight is None else weight[rows],
@@ -151,13 +178,16 @@ class Source:
         )
 
 
+def _keys(pairs: np.ndarray, n: int) -> np.ndarray:
+    return np.minimum(*pairs) * n + np.maximum(*pairs)
+
+
 def _one_direction(pairs: np.ndarray, n: int, weight: np.ndarray | None) -> np.ndarray:
     """Which rows to keep so that the undirected graph is max(A, A^T).
 
     Many files list each edge both ways, and that is still one edge.
     """
-    u, v = pairs
-    backward, keys = u > v, np.minimum(u, v) * n + np.maximum(u, v)
+    backward, keys = pairs[0] > pairs[1], _keys(pairs, n)
     ordered, keep = np.sort(keys), np.ones(len(keys), bool)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
     if repeated.size:

@@ -25,14 +25,30 @@ class Table:
     """
 
     has_header = True
-    decimal: str | None = None  # see `numerals.decimal_mark`
+    may_have_header = False  # whether the first row was taken for data, but might be a header
+    delimiter = ","
+    decimal: str | None = None  # the mark that the user stated
+    unnamed: str | None = None  # a first column without a heading, as pandas and R write
 
     def __init__(self, path: FilePath, columns: Mapping[str, Iterable[Any]]) -> None:
         self.path, self.names = path, list(columns)
-        self.columns = {
-            name: np.array(["" if cell is None else str(cell).strip() for cell in cells], object)
-            for name, cells in columns.items()
-        }
+        self.columns = {name: _as_text(cells) for name, cells in columns.items()}
+
+    @classmethod
+    def from_frame(cls, frame: Any) -> "Table":
+        """A pandas DataFrame. An index counts as a column unless it only numbers the rows."""
+        if frame.index.names != [None] or frame.index.dtype.kind not in "iu":
+            frame = frame.reset_index(names=[name or "id" for name in frame.index.names])
+        table = cls("the DataFrame", {})
+        table.has_header = list(frame.columns) != list(range(frame.shape[1]))
+        for j, (name, cells) in enumerate(frame.items(), 1):
+            is_numbers = isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "if"
+            values = cells.to_numpy() if is_numbers else cells.to_numpy(object, na_value=None)
+            table.names.append(str(name if table.has_header else j))
+            table.columns[table.names[-1]] = values if is_numbers else _as_text(values)
+        if len(table.columns) < len(table.names):
+            raise ValueError("two columns of the DataFrame have the same name")
+        return table
 
     def __len__(self) -> int:
         return len(next(iter(self.columns.values()), ()))
@@ -53,8 +69,14 @@ class Table:
         """`find`, for a column that must be there."""
         if name := self.find(key):
             return name
-        shown = ", ".join(self.names[:12]) + ", ..." * (len(self.names) > 12)
-        raise ValueError(f"{self.path} has no column {key!r}; its columns are: {shown or 'none'}")
+        raise ValueError(
+            f"{self.path} has no column {key!r}; its columns are: {listed(self.names)}"
+        )
+
+    def data_columns(self) -> list[str]:
+        """All but empty ones, and row numbers under no heading."""
+        names = self.names[bool(self.unnamed and len(self.names) > 2) :]
+        return [n for n in names if self.parsed(n) is not None or any(self.text(n)) or not self]
 
     def parsed(self, name: str) -> np.ndarray | None:
         """The column as numbers, if it is known to hold nothing else."""
@@ -63,7 +85,8 @@ class Table:
 
     def text(self, name: str) -> np.ndarray:
         """The cells as they are written."""
-        return self.columns[self.column(name)]
+        column = self.columns[self.column(name)]
+        return column if column.dtype == object else _as_text(column.tolist())
 
     def distinct(self, *names: str) -> tuple[list[str], np.ndarray]:
         """(the different cells of these columns, for each cell its place among them)"""
@@ -76,7 +99,7 @@ class Table:
         """
         columns = [self.columns[self.column(name)] for name in names]
         if all(column.dtype.kind == "i" for column in columns):
-            ids, places = in_order(np.concatenate(columns))
+            ids, places = in_order(np.concatenate(columns, dtype=np.int64))
             return ids, places.reshape(len(names), -1)
         cells, codes = self.distinct(*names)
         codes = codes.reshape(len(names), -1)
@@ -92,6 +115,15 @@ class Table:
         """The id in each row."""
         ids, places = self.ids(name)
         return ids[places[0]]
+
+
+def _as_text(cells: Iterable[Any]) -> np.ndarray:
+    return np.array(["" if cell is None else str(cell).strip() for cell in cells], object)
+
+
+def listed(names: list[str]) -> str:
+    """The first dozen, for a message."""
+    return (", ".join(names[:12]) or "none") + f" and {len(names) - 12:,} more" * (len(names) > 12)
 
 
 def whole(cell: str) -> str:

@@ -17,16 +17,15 @@ from typing import Any
 import numpy as np
 
 from tinygnn.io.arrays import DAMAGE
-from tinygnn.io.doubts import refuse_hashtags, refuse_sums
-from tinygnn.io.layout import count_titles, cut, delimiter_of, filled, is_header
-from tinygnn.io.numerals import decimal_mark
+from tinygnn.io.layout import cut, delimiter_of, filled, first_row, is_comment, is_header
+from tinygnn.io.numerals import STYLES
 from tinygnn.io.tables import MISSING, NUMBER, Table
 from tinygnn.io.writing import FilePath
 
 MAX_CHARACTERS = 2**29  # about 35 million edges
 MAX_COLUMNS = 100_000
 _SAMPLE = 200  # rows from which the layout is judged
-_NO_ROW = re.compile(r'\n(?=[ \t#%,;|"])(?:[ \t]*[#%].*|(?:[ \t,;|]|"")+)(?=\n)')
+_SUMS = re.compile(r"(grand |sub)?(totals?|totale|sum|summe|gesamt|average|mean):?", re.IGNORECASE)
 
 
 def read_text(path: FilePath) -> str:
@@ -42,75 +41,94 @@ def read_text(path: FilePath) -> str:
     return unicodedata.normalize("NFC", text)  # an accented id is the same id in every file
 
 
-def read_table(path: FilePath, header: bool | None = None) -> "TextTable":
-    """Read a table. Unless `header` says, the first row is one if it is unlike the others."""
-    return TextTable(path, read_text(path), header)
-
-
 class TextTable(Table):
-    """The first rows settle the layout, and then `np.loadtxt` reads them all.
+    """The cells as the `csv` module reads them. Without a header, columns are named "1", "2", ...
 
-    Without a header, the columns are named "1", "2", ... `is_doubtful` says that the first row is
-    taken for data, but might be a header.
+    Titles, comments, empty rows and repeated headers are told from data only once they are rows,
+    so nothing inside quotes is mistaken for one.
     """
 
     def __init__(self, path: FilePath, text: str, header: bool | None) -> None:
-        self.path, self._spelt = path, dict[str, np.ndarray]()
-        # Comments and empty rows become blank lines, so that every line keeps its number.
-        self._bytes = _NO_ROW.sub("\n", f"\n{text}\n").encode()
-        lines = list(islice(filter(str.strip, self._lines()), _SAMPLE))
+        self.path, self._bytes, self._spelt = path, text.encode(), dict[str, np.ndarray]()
+        lines = (line for line in self._lines() if line.strip() and not is_comment(line))
+        lines = list(islice(lines, _SAMPLE))
         if any(len(line) > 30 * MAX_COLUMNS for line in lines):
             raise ValueError(f"{path} is no table: a line has over {30 * MAX_COLUMNS:,} characters")
         self.delimiter = delimiter_of(lines)
 
         sample = list(islice(self._rows(), _SAMPLE))
-        del sample[: count_titles([row for _, row in sample])]
+        del sample[: first_row([row for _, row in sample])]
         rows = [row for _, row in sample]
-        if header is None and rows:
-            header = is_header(rows)
-        self.has_header, self.is_doubtful = bool(rows and header), header is None
         self.first_row = rows[0] if rows else ["1", "2"]
+        header = is_header(rows) if header is None and rows else header
+        self.has_header, self.may_have_header = bool(rows and header), header is None
         self.names = self._names(rows)
-        self.decimal = decimal_mark(rows, default="" if self.delimiter == ";" else None)
-
-        data = [(number, row) for number, row in sample if not header or row != rows[0]]
-        if data:
-            self._keep_data(sample[0][0], data[0][0])
-            refuse_hashtags(self, text, self.delimiter, sample[0][0])
-            refuse_sums(self, text, self.delimiter)
-            self.columns = self._parse([row for _, row in data])
-        else:
-            self.columns = {name: np.empty(0, object) for name in self.names}
+        self.unnamed = self.names[0] if self.has_header and not self.first_row[0] else None
+        data = sample[self.has_header :]
+        self._start = data[0][0] if data else len(text) + 1  # the line of the first row of data
+        self.columns = self._plain([row for _, row in data]) or self._untidy()
+        last = [str(column[-1]) for column in self.columns.values() if len(column) > 1]
+        if _SUMS.fullmatch(cell := next(filter(None, last), "")) and re.search(
+            r"\d", "".join(last)
+        ):
+            raise ValueError(
+                f"{self.where(len(self) - 1)}: is {cell!r} an id, or a row of sums? Delete the "
+                "row, or move it up if it is data"
+            )
 
     def text(self, name: str) -> np.ndarray:
         """A column of numbers is read again, because as an id or a class 1.10 is not 1.1."""
         if self.parsed(name := self.column(name)) is not None and name not in self._spelt:
-            self._spelt |= self._load({self.names.index(name): "O"})
+            self._spelt |= self._load({name: "O"})
         return self._spelt.get(name, self.columns[name])
 
-    def data_columns(self) -> list[str]:
-        """All but empty ones, and the row numbers that pandas and R write under no heading."""
-        headed = list(zip(self.names, self.first_row))
-        if self.has_header and not self.first_row[0] and len(self.names) > 2:
-            del headed[0]
-        return [n for n, top in headed if top or self.parsed(n) is not None or any(self.text(n))]
-
     def where(self, row: int) -> str:
-        return f"{self.path}, line {next(islice(self._rows(), row, None))[0]}"
+        return f"{self.path}, line {next(islice(self._data(), row, None))[0]}"
 
     def _lines(self) -> io.TextIOWrapper:
         return io.TextIOWrapper(io.BytesIO(self._bytes), "utf-8")  # a StringIO is 4 times as large
 
-    def _rows(self, strict: bool = False) -> Iterator[tuple[int, list[str]]]:
-        """(line number, cells) for each row. Only the sample and the errors come this slow way."""
-        reader, number = cut(self._lines(), self.delimiter, strict), 0
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        """(line number, cells) for each row that is neither empty nor clearly a comment."""
+        lines, number = self._lines(), 0
+
+        def one_row() -> Iterator[str]:
+            """The parser asks for another line within a row only while a quote is open."""
+            nonlocal number, start
+            for number, line in enumerate(lines, 1):  # noqa: B007
+                if start or not is_comment(line):
+                    start = start or number
+                    yield line
+            if start:
+                raise csv.Error("the file ends inside a cell")
+
+        start = 0
         try:
-            for row in reader:
-                if row:
-                    yield number, [cell.strip() for cell in row]
-                number = reader.line_num
+            for row in cut(one_row(), self.delimiter):
+                if any(cells := [cell.strip() for cell in row]):
+                    yield start, cells
+                start = 0
         except csv.Error as error:
-            raise ValueError(f"{self.path}, line {number}: {error}; is a quote open?") from None
+            raise ValueError(f"{self.path}, line {start}: {error}; is a quote open?") from None
+
+    def _data(self) -> Iterator[tuple[int, list[str]]]:
+        """The rows of data. Files that were joined end to end repeat their header."""
+        width = len(self.names)
+        for number, row in self._rows():
+            if number < self._start or (self.has_header and row == self.first_row):
+                continue
+            if (
+                len(row) >= width
+                and not any(row[width:])
+                and (row[0][:1] not in "#%" or any(row[1:]))
+            ):
+                yield number, row
+            elif not row[0].startswith(("#", "%")):
+                has_comma = self.delimiter == "," and len(row) > width
+                raise ValueError(
+                    f"{self.path}, line {number}: expected {width} columns, found {len(row)}"
+                    + "; put a cell with a comma in quotes" * has_comma
+                )
 
     def _names(self, rows: list[list[str]]) -> list[str]:
         names = [str(j + 1) for j in range(len(self.first_row))]
@@ -123,63 +141,73 @@ class TextTable(Table):
             raise ValueError(f"{self.path}: the header names the column {repeated[0]!r} twice")
         return names
 
-    def _keep_data(self, top: int, first: int) -> None:
-        """Blank the lines above line `first`, and the header (line `top`) wherever it recurs."""
-        *above, data = self._bytes.split(b"\n", first)
-        self._bytes = b"\n" * first + data
-        if self.has_header:  # files that were joined end to end repeat it
-            self._bytes = self._bytes.replace(b"\n%s\n" % above[top], b"\n\n")
-        if b'"' in data and self.delimiter != " ":  # NumPy sees no quote after a space
-            self._bytes = re.sub(
-                rb'([\n%s]) +"(?!")' % self.delimiter.encode(), rb'\1"', self._bytes
-            )
+    def _untidy(self) -> dict[str, np.ndarray]:
+        """Every column as text. A row such as `#12,7` is neither dropped nor kept on a guess."""
+        data = list(self._data())
+        cells = np.array([row[: len(self.names)] for _, row in data], object)
+        cells = cells.reshape(len(data), len(self.names))
+        marked = {number: row[0] for number, row in data if row[0].startswith(("#", "%"))}
+        if 0 < len(marked) < len(data) and set(marked.values()).isdisjoint(cells[:, 1:].flat):
+            for number, line in enumerate(self._lines(), 1):
+                if number in marked and not line.lstrip().startswith('"'):
+                    raise ValueError(
+                        f"{self.path}, line {number}: is {line.strip()[:40]!r} a row or a comment? "
+                        f'Put the id in "quotes", or a space after the {marked[number][0]}'
+                    )
+        return dict(zip(self.names, cells.T))
 
-    def _parse(self, sample: list[list[str]]) -> dict[str, np.ndarray]:
-        """Columns that begin as numbers are read as such, which is several times as fast."""
-        width = len(self.names)
-        floats = "f8" if self.decimal in (".", None) else "O"  # where 1.200 may be 1200
-        kinds = {j: _kind({r[j] for r in sample if j < len(r)}, j, floats) for j in range(width)}
-        if "i8" in kinds.values() and re.search(rb"0(?<![-+.\w]0)\d", self._bytes):  # like 007?
-            kinds = {j: floats if kind == "i8" else kind for j, kind in kinds.items()}
-        is_open = self._bytes.count(b'"') % 2 == 1  # then one cell might swallow the rest
-        if not is_open:
+    def _plain(self, sample: list[list[str]]) -> dict[str, np.ndarray] | None:
+        """Where every line below the header is data, NumPy reads the same cells, but faster."""
+        body = self._bytes.split(b"\n", self._start - 1)[-1] if sample else b""
+        if not body or (b'"' in body and (b' "' in body or body.count(b'"') % 2)):
+            return None
+        is_padded = cache(lambda: re.search(rb"0(?<![-+.\w]0)\d", body))  # as 007 is
+        kinds = {}
+        for j, name in enumerate(self.names):
+            kind = _kind({row[j] for row in sample if j < len(row)}, j, self.delimiter)
+            kinds[name] = "O" if kind == "i8" and is_padded() else kind
+        texts = dict.fromkeys(kinds, "O")
+        for attempt, has_gaps in (kinds, False), (kinds, True), (texts, False):
             with suppress(ValueError):
-                return self._load(kinds, is_tidy=True)
-        for number, row in self._rows(strict=is_open):
-            if len(row) < width or any(row[width:]):
-                advice = "; put a cell with a comma in quotes" * (self.delimiter == ",")
-                raise ValueError(
-                    f"{self.path}, line {number}: expected {width} columns, found {len(row)}"
-                    + advice * (len(row) > width)
-                )
-        with suppress(ValueError):
-            return self._load(kinds)
-        return self._load(dict.fromkeys(kinds, "O"))
+                columns = self._load(attempt, has_gaps)
+                first = columns[self.names[0]]
+                odd = set(first.tolist()) if first.dtype == object else set()
+                if any(
+                    cell[:1] in "#%" or (self.has_header and cell == self.first_row[0])
+                    for cell in odd
+                ):
+                    return None
+                return None if first.dtype.kind == "f" and np.isnan(first).any() else columns
+        return None
 
-    def _load(self, kinds: dict[int, str], is_tidy: bool = False) -> dict[str, np.ndarray]:
-        """Read these columns. In a tidy table they are all there are, and no number is missing."""
+    def _load(self, kinds: dict[str, str], has_gaps: bool = False) -> dict[str, np.ndarray]:
         convert: Any = {"O": cache(str.strip)}  # with the cache, equal cells are stored once
-        if not is_tidy:
+        if has_gaps:
             convert["f8"] = lambda cell: np.nan if cell.strip() in MISSING else float(cell)
+        places = {j: kinds[name] for j, name in enumerate(self.names) if name in kinds}
         with warnings.catch_warnings():
             # Before 2.3, NumPy only warns when it cuts 1.5 down to an integer.
             warnings.filterwarnings("error", "loadtxt", DeprecationWarning)
             columns = np.loadtxt(
                 self._lines(),
-                [(self.names[j], kind) for j, kind in kinds.items()],
+                list(kinds.items()),
                 comments=None,
                 delimiter=self.delimiter.strip(" ") or None,
-                converters={j: convert[kind] for j, kind in kinds.items() if kind in convert},
-                usecols=None if is_tidy else list(kinds),
+                converters={j: convert[kind] for j, kind in places.items() if kind in convert},
+                skiprows=self._start - 1,
+                usecols=None if len(kinds) == len(self.names) else list(places),
                 ndmin=1,
                 quotechar='"',
             )
-        return {self.names[j]: columns[self.names[j]] for j in kinds}
+        return {name: columns[name] for name in kinds}
 
 
-def _kind(cells: set[str], j: int, floats: str) -> str:
+def _kind(cells: set[str], j: int, delimiter: str) -> str:
     """The dtype of column j. Ids come early; a later column may be 0 at first, and then 0.5."""
-    if (j < 4 or floats == "O") and all(cell.removeprefix("-").isdecimal() for cell in cells):
-        return "i8"
     given = cells - MISSING
-    return floats if given and all(NUMBER.fullmatch(c) and "," not in c for c in given) else "O"
+    if (j < 4 or delimiter == ";") and all(c.removeprefix("-").isdecimal() for c in cells):
+        return "i8"
+    if not given or not all(NUMBER.fullmatch(cell) and "," not in cell for cell in given):
+        return "O"
+    may_group = delimiter == ";" or any("." in cell for cell in given)  # then 1.200 may be 1200
+    return "O" if may_group and all(map(STYLES[","].fullmatch, given)) else "f8"

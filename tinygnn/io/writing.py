@@ -48,17 +48,22 @@ def replacing(path: FilePath, mode: str, **options: Any) -> Iterator[IO[Any]]:
 def write_table(path: FilePath | None, columns: Mapping[str, ArrayLike]) -> None:
     """Write CSV (tab-separated for .tsv) to `path`, or print it.
 
-    Text that a spreadsheet would run as a formula gets a leading apostrophe.
+    Text that a spreadsheet would run as a formula gets a leading apostrophe. A file with accents
+    starts with a byte order mark, without which Excel garbles them. Numbers keep all their digits.
 
-    >>> write_table(None, {"id": ["=1+1", "-3", "Ann, B."], "score": [0.5, -1 / 3, 1.0]})
+    >>> write_table(None, {"id": ["=1+1", "-3", "Ann, B."], "score": [0.5, -1 / 4, 1.0]})
     id,score
     '=1+1,0.5
-    -3,-0.3333333
+    -3,-0.25
     "Ann, B.",1
     """
     cells = [_cells(np.asarray(column)) for column in columns.values()]
     delimiter = "\t" if str(path).lower().endswith(".tsv") else ","
-    target = replacing(path, "w", encoding="utf-8", newline="") if path else nullcontext(sys.stdout)
+    texts = (cell for column in [list(columns), *cells] for cell in column if isinstance(cell, str))
+    encoding = "utf-8" if all(map(str.isascii, texts)) else "utf-8-sig"
+    target = (
+        replacing(path, "w", encoding=encoding, newline="") if path else nullcontext(sys.stdout)
+    )
     with target as file:
         writer = csv.writer(file, delimiter=delimiter, lineterminator="\n")
         writer.writerow(map(_as_text, columns))
@@ -67,7 +72,7 @@ def write_table(path: FilePath | None, columns: Mapping[str, ArrayLike]) -> None
 
 def _cells(column: np.ndarray) -> list[Any]:
     if column.dtype.kind == "f":
-        return [f"{value:.7g}" for value in column.tolist()]
+        return [text.removesuffix(".0") for text in column.astype(str).tolist()]
     return column.tolist() if column.dtype.kind in "iu" else list(map(_as_text, column.tolist()))
 
 

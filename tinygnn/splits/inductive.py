@@ -37,12 +37,18 @@ def inductive_node_split(graph: Graph, split: Split, grow: bool = False) -> Stag
 
 
 def inductive_link_split(
-    graph: Graph, val: float = 0.2, test: float = 0.2, supervision: float = 0.3, *, rng: Seed = None
+    graph: Graph,
+    val: float = 0.2,
+    test: float = 0.2,
+    supervision: float = 0.3,
+    *,
+    sides: np.ndarray | None = None,
+    rng: Seed = None,
 ) -> Stages:
     """Three graphs that share no node, each with a fraction `supervision` of its edges to predict.
 
     `val` and `test` are fractions of the graphs of a batch, or else of the nodes. A random fifth
-    of the nodes keeps only a twenty-fifth of the edges.
+    of the nodes keeps only a twenty-fifth of the edges. `sides` is as for `link_split`.
 
     >>> from tinygnn import batch
     >>> ring = Graph.from_edges([(i, (i + 1) % 10) for i in range(10)])
@@ -57,7 +63,8 @@ def inductive_link_split(
     for name, part in zip(Split._fields, parts):
         nodes = np.flatnonzero(np.isin(owner, part))
         try:
-            own = link_split(subgraph(graph, nodes), 0, 0, supervision, rng=rng).train
+            kinds = None if sides is None else sides[nodes]
+            own = link_split(subgraph(graph, nodes), 0, 0, supervision, sides=kinds, rng=rng).train
         except ValueError as error:
             raise ValueError(f"among the {len(nodes)} {name} nodes, {error}") from None
         if not own.negative.size:

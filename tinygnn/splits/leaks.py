@@ -39,7 +39,7 @@ def audit(split: Any, data: Graph | Sequence[Graph] | None = None) -> list[Leak]
         a tuple               (graph, positive) or (graph, positive, negative), as in a `LinkStage`
 
     Without `data`, the checks that need it are left out. An empty list is no proof: x is only
-    compared with the labels, the adjacency matrix and the features listed in `columns`.
+    compared with the labels, row numbers, the adjacency matrix and the features in `columns`.
 
     >>> square = Graph.from_edges([(0, 1), (1, 2), (2, 3), (3, 0)])
     >>> half_hidden = square.select_edges(np.arange(1, 8))  # 0 -> 1 is gone, but not 1 -> 0
@@ -89,6 +89,9 @@ def _in_indices(parts: list[Any], data: Graph | Sequence[Graph] | None) -> Itera
     if isinstance(data, Graph):  # the held-out nodes' features and edges may be seen: not their y
         for stage in STAGES[1:]:
             yield from _labels_in_x(data, items[stage], stage)
+        if data.x is not None:
+            what = "columns of x, {}, number the rows, which may be sorted by label"
+            yield from _found("row-number", "train", columns.row_numbers(data.x), what)
     elif data is not None:
         from tinygnn import wl
 

@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from tinygnn.graph import Graph
 from tinygnn.randomness import Seed, generator
 from tinygnn.sparse.indexing import distinct
-from tinygnn.splits.indices import random_split
+from tinygnn.splits.indices import Split, checked_split, random_split
 from tinygnn.splits.stages import EdgeStage, LinkStage, Stages
 from tinygnn.transforms.negatives import negative_edges
 from tinygnn.transforms.pairs import linked_pairs, pair_keys
@@ -32,6 +32,8 @@ def link_split(
     supervision: float = 0.3,
     *,
     negatives: float = 1.0,
+    sides: ArrayLike | None = None,
+    given: Split | None = None,
     rng: Seed = None,
 ) -> Stages:
     """Hold out these fractions of the joined pairs; `supervision` is a fraction of the rest.
@@ -40,7 +42,11 @@ def link_split(
     `supervision=0` the training edges are both input and target, as in the GAE paper.
 
     Each stage has `negatives` non-edges for each positive. Those for validation and test are
-    non-edges of the whole graph and share no pair; those for training know only its edges.
+    non-edges of the whole graph and share no pair; those for training know only its edges. With
+    two kinds of node, `sides` says 0 or 1 for each, and every negative joins one of each.
+
+    A `given` split of the graph's edges takes the place of `test`, and of `val` if it has one.
+    An edge in no part only carries messages, and a pair in two belongs to the later one.
 
     >>> ring = Graph.from_edges([(i, (i + 1) % 10) for i in range(10)])
     >>> split = link_split(ring, val=0.1, test=0.1, supervision=0.25)
@@ -50,13 +56,17 @@ def link_split(
     if negatives <= 0:
         raise ValueError(f"negatives must be above 0, not {negatives}")
     rng, directed = generator(rng), not graph.is_undirected()
-    parts = _hide_edges(graph, graph.senders != graph.receivers, val, test, supervision, rng)
+    kinds = None if sides is None else np.asarray(sides)
+    parts = _hide_edges(graph, graph.senders != graph.receivers, val, test, supervision, given, rng)
     no_pairs = np.empty((2, 0), np.int64)
     split = Stages(
-        *(LinkStage(g, _listed(graph, edges, directed), no_pairs, directed) for g, edges in parts)
+        *(
+            LinkStage(g, _listed(graph, edges, directed), no_pairs, directed, kinds)
+            for g, edges in parts
+        )
     )
     num_train, num_val, num_test = (math.ceil(negatives * s.positive.shape[1]) for s in split)
-    held_out = negative_edges(graph, num_val + num_test, directed=directed, rng=rng)
+    held_out = negative_edges(graph, num_val + num_test, directed=directed, sides=kinds, rng=rng)
     for_val = rng.permutation(num_val + num_test) < num_val
     return Stages(
         replace(split.train, negative=split.train.draw_negatives(num_train, rng=rng)),
@@ -73,6 +83,7 @@ def edge_split(
     supervision: float | None = None,
     *,
     labelled: ArrayLike | None = None,
+    given: Split | None = None,
     rng: Seed = None,
 ) -> Stages:
     """As `link_split`, for predicting `labels`, which has a row for each of the graph's edges.
@@ -95,7 +106,7 @@ def edge_split(
         raise ValueError(f"labelled must be a mask of shape ({graph.num_edges},)")
     if supervision is None:
         supervision = 0.0 if graph.edge_weight is None and graph.edge_attr is None else 0.3
-    parts = _hide_edges(graph, mask, val, test, supervision, generator(rng))
+    parts = _hide_edges(graph, mask, val, test, supervision, given, generator(rng))
     return Stages(*(EdgeStage(seen, graph.edge_index[:, edges], y[edges]) for seen, edges in parts))
 
 
@@ -111,6 +122,7 @@ def _hide_edges(
     val: float,
     test: float,
     supervision: float,
+    given: Split | None,
     rng: np.random.Generator,
 ) -> list[tuple[Graph, np.ndarray]]:
     """For each stage, the graph that it sees and a mask of the `eligible` edges to predict."""
@@ -119,7 +131,20 @@ def _hide_edges(
     if not eligible.any():
         raise ValueError("the graph has no edges to predict")
     num_pairs, pair = linked_pairs(graph, directed=False)
-    candidates = np.flatnonzero(np.bincount(pair.compress(eligible)))
+    part = np.zeros(graph.num_edges, np.int8)  # of each edge: 0, 1, 2 for train, val, test
+    if given is not None:
+        part[:] = -1
+        for number, edges in enumerate(checked_split(given, graph.num_edges)):
+            part[edges] = number
+    latest = np.full(num_pairs, -1, np.int8)
+    for number in range(3):
+        latest[pair.compress(part == number)] = number
+    eligible = eligible & (part >= 0) & (part == latest.take(pair))
+    candidates = np.flatnonzero(
+        (np.bincount(pair.compress(eligible), minlength=num_pairs) > 0) & (latest == 0)
+    )
+    if given is not None:
+        val, test = 0 if (latest == 1).any() else val, 0
     try:
         split = random_split(len(candidates), val, test, rng=rng)
     except ValueError as error:
@@ -127,7 +152,7 @@ def _hide_edges(
             f"the graph has {len(candidates)} joined pairs to split: {error}"
         ) from None
     count = max(1, round(supervision * len(split.train))) if supervision else len(split.train)
-    kind = np.full(num_pairs, MESSAGE, np.int8)
+    kind = np.array([MESSAGE, MESSAGE, VALIDATION, TEST], np.int8)[latest + 1]
     kind[candidates[rng.permutation(split.train)[:count]]] = SUPERVISION
     kind[candidates[split.val]], kind[candidates[split.test]] = VALIDATION, TEST
     kind = kind.take(pair)

@@ -48,12 +48,14 @@ class EdgeStage(Stage):
 class LinkStage(Stage):
     """Tell the `positive` pairs (2, k), which are edges, from the `negative` ones.
 
-    Unless `directed`, each pair is listed once, as u < v, and stands for both directions.
+    Unless `directed`, each pair is listed once, as u < v, and stands for both directions. With
+    two kinds of node, negatives are drawn across the `sides`: see `negative_edges`.
     """
 
     positive: np.ndarray
     negative: np.ndarray
     directed: bool = False
+    sides: np.ndarray | None = None
 
     @property
     def pairs(self) -> np.ndarray:
@@ -77,8 +79,8 @@ class LinkStage(Stage):
         model which they are: the only pairs that it is never asked to score low.
         """
         count = self.positive.shape[1] if count is None else count
-        count = min(count, num_non_edges(self._known, self.directed))
-        return negative_edges(self._known, count, directed=self.directed, rng=rng)
+        count = min(count, num_non_edges(self._known, self.directed, self.sides))
+        return negative_edges(self._known, count, directed=self.directed, sides=self.sides, rng=rng)
 
 
 class Stages(NamedTuple):

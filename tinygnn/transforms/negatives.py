@@ -7,6 +7,7 @@ import numpy as np
 from tinygnn.graph import Graph
 from tinygnn.randomness import Seed, generator
 from tinygnn.sparse.indexing import distinct
+from tinygnn.transforms.pairs import pair_keys
 
 
 class _Numbering(NamedTuple):
@@ -22,13 +23,19 @@ class _Numbering(NamedTuple):
 
 
 def negative_edges(
-    graph: Graph, count: int | None = None, *, directed: bool | None = None, rng: Seed = None
+    graph: Graph,
+    count: int | None = None,
+    *,
+    directed: bool | None = None,
+    sides: np.ndarray | None = None,
+    rng: Seed = None,
 ) -> np.ndarray:
     """(2, count) different non-edges, drawn uniformly and listed in sorted order.
 
     None is a loop, and none joins two graphs of a batch. Unless `directed` (by default: unless
     the graph is), a pair is listed as u < v and has no edge in either direction. The default
-    `count` is one for each edge.
+    `count` is one for each edge. With two kinds of node, `sides` (N,) says 0 or 1 for each (or -1
+    for neither), and every pair joins one of each.
 
     Nothing is drawn and rejected, so a dense graph costs no more than a sparse one: the r-th
     non-edge is pair number r + (the number of edges before it).
@@ -37,7 +44,7 @@ def negative_edges(
     [[0, 2], [1, 3]]
     """
     directed = not graph.is_undirected() if directed is None else directed
-    pairs = _numbering(graph, directed)
+    pairs = _numbering(graph, directed, sides)
     count = len(pairs.free_before) if count is None else count
     if not 0 <= count <= pairs.num_free:
         raise ValueError(
@@ -48,15 +55,22 @@ def negative_edges(
     number += np.searchsorted(pairs.free_before, number, "right")
     u = np.arange(graph.num_nodes).repeat(np.diff(np.searchsorted(number, pairs.start)))
     v = number - pairs.start[u] + pairs.lowest[u]
+    if sides is not None:
+        across = np.stack([u, np.flatnonzero(sides == 1)[v]])
+        keys = np.sort(pair_keys(across, graph.num_nodes, directed))
+        return np.stack(np.divmod(keys, graph.num_nodes))
     return np.stack([u, v + (v >= u) if directed else v])  # a directed row steps over its loop
 
 
-def num_non_edges(graph: Graph, directed: bool | None = None) -> int:
+def num_non_edges(
+    graph: Graph, directed: bool | None = None, sides: np.ndarray | None = None
+) -> int:
     """The most that `negative_edges` can draw."""
-    return _numbering(graph, not graph.is_undirected() if directed is None else directed).num_free
+    directed = not graph.is_undirected() if directed is None else directed
+    return _numbering(graph, directed, sides).num_free
 
 
-def _numbering(graph: Graph, directed: bool) -> _Numbering:
+def _numbering(graph: Graph, directed: bool, sides: np.ndarray | None) -> _Numbering:
     def build() -> _Numbering:
         owner = graph.batch
         lowest = graph.ptr[owner] if directed else np.arange(graph.num_nodes) + 1
@@ -68,7 +82,20 @@ def _numbering(graph: Graph, directed: bool) -> _Numbering:
         taken = distinct(number[(u != v) & (owner[u] == owner[v])])
         return _Numbering(lowest, start, taken - np.arange(len(taken)))
 
-    return graph.cached(("pair numbers", directed), build)
+    if sides is None:
+        return graph.cached(("pair numbers", directed), build)
+    return graph.cached(("pair numbers", sides.tobytes()), lambda: _across(graph, sides))
+
+
+def _across(graph: Graph, sides: np.ndarray) -> _Numbering:
+    """Only the nodes of side 0 have a row, and only those of side 1 a column."""
+    if sides.shape != (graph.num_nodes,) or graph.num_graphs != 1:
+        raise ValueError(f"sides needs 0 or 1 for each of one graph's {graph.num_nodes} nodes")
+    start = np.concatenate([[0], np.cumsum(sides == 0)]) * (sides == 1).sum()
+    u, v = np.where(sides[graph.senders] == 0, graph.edge_index, graph.edge_index[::-1])
+    number = start[u] + np.cumsum(sides == 1)[v] - 1
+    taken = distinct(number[(sides[u] == 0) & (sides[v] == 1)])
+    return _Numbering(np.zeros(len(sides), np.int64), start, taken - np.arange(len(taken)))
 
 
 def _sorted_sample(total: int, count: int, rng: np.random.Generator) -> np.ndarray:

@@ -12,7 +12,7 @@ from tinygnn.experiment.predictor import Predictor
 from tinygnn.experiment.preparation import Preparation
 from tinygnn.experiment.problem import Problem
 from tinygnn.experiment.settings import Settings
-from tinygnn.experiment.setups import Setup, edge_fractions, objective_of
+from tinygnn.experiment.setups import Setup, edge_options, objective_of
 from tinygnn.experiment.tasks.base import own_file_defaults
 from tinygnn.experiment.tasks.pairs import PairTask
 
@@ -34,7 +34,7 @@ class EdgeLabels(PairTask):
         reads_features = reads_edge_features(s) and graph.edge_attr is not None
         supervision = 0.3 if reads_features or graph.edge_weight is not None else 0.0
         stages = splits.edge_split(
-            graph, labels, supervision=supervision, labelled=labelled, **edge_fractions(graph, s)
+            graph, labels, supervision=supervision, labelled=labelled, **edge_options(problem, s)
         )
         preparation = Preparation.fit(s, stages.train.graph)
         stages = stages.transformed(preparation)

@@ -14,7 +14,7 @@ from tinygnn.experiment.predictor import Predictor
 from tinygnn.experiment.preparation import Preparation
 from tinygnn.experiment.problem import Problem
 from tinygnn.experiment.settings import Settings
-from tinygnn.experiment.setups import Setup, edge_fractions
+from tinygnn.experiment.setups import Setup, edge_options
 from tinygnn.experiment.tasks.base import own_file_defaults
 from tinygnn.experiment.tasks.pairs import PairTask
 from tinygnn.graph import Graph
@@ -33,8 +33,9 @@ class Links(PairTask):
 
     def set_up(self, problem: Problem, s: Settings, seed: int, number: int) -> Setup:
         graph = problem.graph.replace(y=None)
+        options = edge_options(problem, s) | {"sides": problem.sides}
         link_split: Any = splits.inductive_link_split if s.inductive else splits.link_split
-        stages = link_split(graph, **edge_fractions(graph, s))
+        stages = link_split(graph, **options)
         preparation = Preparation.fit_to_stage(s, stages.train, graph)
         heuristic = partial(best_heuristic, stages)
         stages = stages.transformed(preparation)
@@ -46,7 +47,7 @@ class Links(PairTask):
         check_rankable(problem.graph, head)
 
     def usual_pairs(self, predictor: Predictor, problem: Problem, top: int) -> np.ndarray:
-        return _likeliest_links(predictor, problem.graph, top)
+        return _likeliest_links(predictor, problem.graph, top, problem.sides)
 
 
 def check_rankable(graph: Graph, head: str | None) -> None:
@@ -59,8 +60,11 @@ def check_rankable(graph: Graph, head: str | None) -> None:
 
 
 @no_grad()
-def _likeliest_links(predictor: Predictor, graph: Graph, top: int) -> np.ndarray:
-    """(2, k): for each node, the best-scored nodes of its graph that it is not yet joined to."""
+def _likeliest_links(predictor: Predictor, graph: Graph, top: int, sides: Any) -> np.ndarray:
+    """(2, k): for each node, the best-scored nodes of its graph that it is not yet joined to.
+
+    With two `sides`, only the sources get suggestions, and only targets are suggested.
+    """
     check_rankable(graph, predictor.settings.head)
     if top < 1:
         raise ValueError(f"top must be at least 1, not {top}")
@@ -76,6 +80,8 @@ def _likeliest_links(predictor: Predictor, graph: Graph, top: int) -> np.ndarray
         scores[rows - start, rows] = -np.inf
         if graph.num_graphs > 1:
             scores[graph.batch[rows, None] != graph.batch] = -np.inf
+        if sides is not None:
+            scores[(sides[rows, None] != 0) | (sides != 1)] = -np.inf
         u, v = (rows - start).repeat(k), np.argpartition(scores, -k, axis=1)[:, -k:].ravel()
         order = np.lexsort((-scores[u, v], u))  # by node, with its best first
         order = order[np.isfinite(scores[u, v][order])]

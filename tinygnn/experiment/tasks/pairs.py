@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tinygnn import models, nn
+from tinygnn import io, models, nn
 from tinygnn.autograd import no_grad
 from tinygnn.experiment.networks import pair_encoder, pair_head
 from tinygnn.experiment.predictor import Predictor
@@ -14,6 +14,12 @@ from tinygnn.experiment.problem import Problem
 from tinygnn.experiment.settings import Settings
 from tinygnn.experiment.tasks.base import Answers, TaskSpec, graph_column, user_ids
 from tinygnn.graph import Graph
+
+
+def id_prefixes(predictor: Predictor) -> list[str]:
+    """What keeps the ids of a source and a target apart, inside the graph."""
+    ends = getattr(getattr(predictor, "schema", None), "ends", None)
+    return (ends or io.roles.Ends()).prefixes
 
 
 class PairTask(TaskSpec):
@@ -40,4 +46,7 @@ class PairTask(TaskSpec):
         asked = self.usual_pairs(predictor, problem, top) if pairs is None else pairs
         owner = graph_column(problem, graph.batch[asked[0]]) if graph.num_graphs > 1 else {}
         ends = {"source": ids[asked[0]], "target": ids[asked[1]]}
+        for end, prefix in zip(ends, id_prefixes(predictor)):
+            if prefix:
+                ends[end] = np.array([key.removeprefix(prefix) for key in ends[end]], object)
         return owner | ends | predictor.predict(graph, asked)
