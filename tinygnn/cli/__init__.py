@@ -4,10 +4,14 @@ import argparse
 import gc
 import importlib
 import os
+import shlex
+import subprocess
 import sys
 from collections.abc import Sequence
 from difflib import get_close_matches
 from pathlib import Path
+
+from tinygnn.cli import process
 
 COMMANDS = {
     "demo": "a ten-second tour, offline",
@@ -27,6 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         if argv is None:  # so the process is ours
             argv = sys.argv[1:]
+            process.take_over()
             gc.freeze()  # searching NumPy and SciPy for garbage is about a tenth of a short run
         return _run(list(argv))
     except BrokenPipeError:  # the reader, such as `head`, has had enough
@@ -34,6 +39,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
     except (ValueError, OSError, FloatingPointError, MemoryError, ImportError) as error:
         print(f"tinygnn: error: {_message(error)}", file=sys.stderr)
+        join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+        for flags in getattr(error, "answers", ()):  # of an `io.Question`
+            print(f"  tinygnn {join([*(argv or ()), *flags])}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         print("tinygnn: interrupted", file=sys.stderr)
@@ -60,4 +68,5 @@ def _run(argv: list[str]) -> int:
             command = importlib.import_module(f"tinygnn.cli.{name}")
             command.add_arguments(subparser)
     args = parser.parse_args(argv or ["--help"])
+    importlib.import_module("tinygnn.cli.guard").check_outputs(args)
     return command.run(args) or 0

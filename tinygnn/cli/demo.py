@@ -8,7 +8,6 @@ import numpy as np
 
 from tinygnn import datasets, features, models, nn, optim, theory, train, viz, wl
 from tinygnn.graph import Graph, batch
-from tinygnn.io.writing import check_writable
 from tinygnn.randomness import seeded
 from tinygnn.theory import gallery
 
@@ -20,7 +19,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    check_writable(args.out)
     figure: Any = plt.figure(figsize=(12, 5), layout="constrained")
     left, right = figure.subfigures(1, 2, width_ratios=[4, 5])
     top, bottom = right.subfigures(2, 1, hspace=0.05)

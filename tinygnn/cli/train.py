@@ -8,7 +8,8 @@ from itertools import count, groupby
 from pathlib import Path
 
 from tinygnn import experiment, features, io, train
-from tinygnn.cli.arguments import add_data_arguments, check_outputs, load_problem
+from tinygnn.cli.arguments import add_data_arguments, load_problem
+from tinygnn.cli.reading import describe
 from tinygnn.experiment.context import homophily_line
 from tinygnn.models import layer_names
 from tinygnn.nn.basic import ACTIVATIONS
@@ -99,7 +100,6 @@ def run(args: argparse.Namespace) -> None:
         changes.setdefault("sampler", "neighbour")
         if len(args.fanout) > 1:
             changes.setdefault("layers", len(args.fanout))
-    check_outputs([args.save, args.predictions], [args.data, args.nodes, args.graphs])
     if args.figures:
         Path(args.figures).mkdir(parents=True, exist_ok=True)
 
@@ -107,7 +107,7 @@ def run(args: argparse.Namespace) -> None:
     problem = load_problem(args)
     print(problem, *filter(None, [homophily_line(problem)]), sep="\n", file=sys.stderr)
     if problem.schema is not None:
-        print(_columns_in_use(problem.schema), file=sys.stderr)
+        print(describe(problem.schema), file=sys.stderr)
     if args.predictions:
         experiment.TASKS[problem.task].check_answerable(problem, args.head)
     report = _train(problem, args, changes)
@@ -121,13 +121,6 @@ def run(args: argparse.Namespace) -> None:
         from tinygnn.viz.report import save_figures
 
         save_figures(report.best, problem, args.figures)
-
-
-def _columns_in_use(schema: io.Schema) -> str:
-    """So that a column which was left out, or which gives the label away, is noticed."""
-    names = [column.name for column in schema.features]
-    shown = ", ".join(names[:12]) + (f" and {len(names) - 12:,} more" if len(names) > 12 else "")
-    return f"node feature columns: {shown or 'none'}; edge weight column: {schema.weight or 'none'}"
 
 
 def _train(

@@ -63,26 +63,25 @@ NAMES = [*LOADERS, *map(str.lower, USUAL_NAMES)]
 
 
 def load(name: str, node_attributes: bool = False) -> Dataset:
-    """One of `LOADERS`, in any letter case, or else the TU data set of that name.
+    """One of `LOADERS`, in any letter case, or a data set of the TU collection.
 
     Files come from `$TINYGNN_DATA/<name>/` or the user's cache, and are downloaded if missing.
-    `node_attributes` adds a TU set's real-valued attributes to x. A near miss of a known name is
-    taken for a typing mistake, unless it starts with "tu:".
+    `node_attributes` adds a TU set's real-valued attributes to x. Only one of `NAMES`, or "tu:"
+    and a name in its published case, is ever downloaded.
 
     >>> load("karate").graph
     Graph(num_nodes=34, num_edges=156, x=[34, 34] sparse, y=[34])
     """
     if (key := name.lower()) in LOADERS:
         return LOADERS[key]()
-    is_unknown = key not in NAMES and not key.startswith("tu:")
-    close = get_close_matches(key, NAMES, 1, 0.7) if is_unknown else []
-    if close and not any((root / key).is_dir() for root in data_folders()):
-        raise DatasetError(
-            f"there is no data set {name!r}: did you mean {close[0]}? For a TU set of this very "
-            f"name, write tu:{name}"
-        )
-    try:
+    if (
+        key in NAMES
+        or key.startswith("tu:")
+        or any((root / key).is_dir() for root in data_folders())
+    ):
         return tu(name[3:] if key.startswith("tu:") else name, node_attributes)
-    except DatasetError as error:
-        others = f"\n{name!r} was taken for a TU set; others: {', '.join(LOADERS)}."
-        raise DatasetError(f"{error}{others * is_unknown}") from None
+    close = "".join(f"did you mean {each}? " for each in get_close_matches(key, NAMES, 1, 0.7))
+    raise DatasetError(
+        f"there is no data set or file {name!r}: {close}The names are {', '.join(LOADERS)}, and "
+        f"those of the usual TU sets. For any other TU set, write tu:{name}"
+    )

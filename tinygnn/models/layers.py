@@ -35,6 +35,7 @@ class LayerSpec:
     bipartite: bool = False  # whether it takes x as a pair and reads only neighbours, as on a block
     module: type | None = None  # its class,
     pyg_keys: Mapping[str, str] = field(default_factory=dict)  # and PyG's names for its attributes
+    keeps_sparse: bool = False  # whether it reads a sparse x without making it dense
 
     def __call__(self, inputs: int, outputs: int, options: LayerOptions) -> nn.Module:
         return self.build(inputs, outputs, options)
@@ -44,7 +45,7 @@ def _gcn(normalize: bool | str, *aliases: str) -> LayerSpec:
     def build(inputs: int, outputs: int, options: LayerOptions) -> nn.Module:
         return nn.GCNConv(inputs, outputs, normalize=normalize)
 
-    return LayerSpec(build, aliases, "no", True, nn.GCNConv, {"weight": "lin.weight"})
+    return LayerSpec(build, aliases, "no", True, nn.GCNConv, {"weight": "lin.weight"}, True)
 
 
 def _sage(aggr: str, *aliases: str) -> LayerSpec:
@@ -52,7 +53,7 @@ def _sage(aggr: str, *aliases: str) -> LayerSpec:
         return nn.SAGEConv(inputs, outputs, aggr)
 
     keys = {"neighbours": "lin_l", "root": "lin_r", "pool": "lin", "lstm": "aggr_module.lstm"}
-    return LayerSpec(build, aliases, "no", True, nn.SAGEConv, keys)
+    return LayerSpec(build, aliases, "no", True, nn.SAGEConv, keys, aggr != "max")
 
 
 def _gat(inputs: int, outputs: int, options: LayerOptions) -> nn.Module:
@@ -100,7 +101,7 @@ LAYERS: dict[str, Constructor] = {
     "gcn-mean": _gcn("mean", "mean"),
     "sage": _sage("mean", "sage-mean"),
     "sage-max": _sage("max"),
-    "gat": LayerSpec(_gat, (), "optional", True, nn.GATConv, _GAT_KEYS),
+    "gat": LayerSpec(_gat, (), "optional", True, nn.GATConv, _GAT_KEYS, True),
     "gin-0": _gin(train_eps=False),
     "gin": _gin(train_eps=True),
     "gine": LayerSpec(_gine, (), "needed", True, nn.GINEConv),

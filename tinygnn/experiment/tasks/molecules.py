@@ -5,7 +5,6 @@ from __future__ import annotations
 import logging
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from types import SimpleNamespace
 from typing import Any, cast
 
 import numpy as np
@@ -21,7 +20,6 @@ from tinygnn.experiment.tasks.base import Answers
 from tinygnn.experiment.tasks.graphs import GraphLabels
 from tinygnn.io import columns, smiles
 from tinygnn.io.molecules import label_names, read_labels, read_molecules
-from tinygnn.io.schema import Attributes
 from tinygnn.splits import Split
 from tinygnn.train.objectives import MASKED_LABELS, by_column, regression
 
@@ -94,8 +92,8 @@ class Molecules(GraphLabels):
         y = y[problem.rows].astype(np.float32 if y.dtype.kind == "f" else y.dtype)
         split = None
         if split_column is not None:
-            each = Attributes(table, [split_column], problem.rows)
-            split = Split(*io.Source.split(cast(Any, SimpleNamespace(attributes={"": each})), ""))
+            parts = io.roles.parts(table, split_column)
+            split = Split(*(np.flatnonzero(part[problem.rows]) for part in parts))
             _warn_of_repeats(problem, split)
         schema = io.Schema(features, label=label, level="graph")
         return replace(problem, y=y, label=label, split=split, schema=schema)
