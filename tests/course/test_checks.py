@@ -309,12 +309,14 @@ class Followed(nn.Module):
 
 
 @pytest.mark.parametrize("like", ["gcn", "sage", "gat"])
-def test_whatever_follows_a_right_layer_row_by_row_is_no_mistake(like):
+def test_what_follows_a_right_layer_row_by_row_is_no_mistake_unless_it_hides_the_scores(like):
     after = [F.tanh, F.sigmoid, F.normalize, F.log_softmax, nn.PReLU(), nn.Linear(6, 3)]
     for last in [*after, nn.LayerNorm(6), nn.BatchNorm1d(6), nn.MLP([6, 5, 2])]:
         layer = {"gcn": nn.GCNConv(4, 6), "sage": SAGE(4, 6), "gat": nn.GATConv(4, 3, 2)}[like]
-        report = check_layer(Followed(layer, last), like)
-        assert report and (like == "gat" or not report.notes)
+        found = names(Followed(layer, last), like)
+        hides_scores = like == "gat" and last not in (F.tanh, F.sigmoid)
+        assert found in ([], ["scores could not be checked"] * hides_scores)
+    assert names(Followed(nn.GATConv(4, 3), F.normalize), "gat") == ["scores could not be checked"]
 
 
 PLANTED = [
@@ -445,6 +447,86 @@ def test_wrong_arguments_are_explained():
         check_layer(nn.GCNConv(2, 2), in_channels=-1)
     with pytest.raises(NotImplementedError):
         check_layer(nn.Module())
+
+
+# Layers against what a handout states
+
+
+def altered(layer, **attributes):
+    vars(layer).update(attributes)
+    return layer
+
+
+def tied():
+    layer = nn.GATConv(4, 3, 2)
+    return altered(layer, receiver_attention=layer.sender_attention)
+
+
+def constant():
+    return altered(nn.GATConv(4, 3, 2), sender_attention=tg.Tensor(weights(2, 3).data))
+
+
+class Repeated(Followed):
+    def forward(self, x, graph):
+        return F.cat([self.layer(x, graph)] * 2, 1)
+
+
+class Dropped(Followed):
+    def forward(self, x, graph):
+        return F.dropout(self.layer(x, graph), self.after, self.training)
+
+
+AS_GAT = {"like": "gat", "heads": 2, "bias": True, "negative_slope": 0.2}
+STATED = [
+    (lambda: nn.GATConv(4, 3, 2, dropout=0.3), AS_GAT | {"dropout": 0.3}, []),
+    (lambda: nn.GATConv(4, 3, 2, add_self_loops=False), AS_GAT | {"like": "gat-no-loops"}, []),
+    (lambda: Followed(nn.GATConv(4, 3, 2), F.relu), AS_GAT | {"activation": "relu"}, []),
+    (lambda: DenseGAT(4, 3), {"like": "gat", "bias": False, "activation": "elu"}, []),
+    (lambda: Followed(nn.GATConv(4, 3, 2), F.tanh), AS_GAT, ["wrong activation"]),
+    (lambda: nn.GATConv(4, 3, 2, negative_slope=0.01), AS_GAT, ["wrong slope"]),
+    (lambda: nn.GATConv(4, 3, 2, bias=False), AS_GAT, ["bias missing"]),
+    (lambda: nn.GATConv(4, 3, 2), AS_GAT | {"bias": False}, ["bias not in the equation"]),
+    (lambda: nn.GATConv(4, 3, 2), AS_GAT | {"dropout": 0.3}, ["dropout missing"]),
+    (lambda: nn.GATConv(4, 3, 2, dropout=0.5), AS_GAT | {"dropout": 0.3}, ["wrong dropout"]),
+    (lambda: Dropped(nn.GATConv(4, 3, 2), 0.3), AS_GAT | {"dropout": 0.3}, ["wrong dropout"]),
+    (lambda: Repeated(nn.GATConv(4, 3), None), AS_GAT, ["heads share weights"]),
+    (tied, AS_GAT, ["one attention vector for both ends"]),
+    (tied, {"like": "gat"}, ["one attention vector for both ends"]),
+    (constant, AS_GAT, ["weights not trained"]),
+    (constant, {"like": "gat"}, ["weights not trained"]),
+    (lambda: OneVectorHead(4, 3), {"like": "gat", "activation": "none"}, ["bias in the score"]),
+    (lambda: nn.GCNConv(4, 3), {"like": "gcn", "bias": True, "dropout": 0}, []),
+    (lambda: Dropped(nn.SAGEConv(4, 3), 0.3), {"dropout": 0.3, "dropout_on": "output"}, []),
+    (lambda: Followed(nn.SAGEConv(4, 3), F.relu), {"dropout": 0.3, "dropout_on": "input"}, []),
+    (lambda: SAGE(4, 3), {"like": "sage", "bias": True}, ["bias inside the sum"]),
+    (lambda: ConcatSAGE(4, 3), {"like": "sage", "bias": True}, ["not linear"]),
+    (lambda: nn.SAGEConv(4, 3, "max"), {"like": "sage-max", "bias": True}, []),
+    (lambda: nn.GINEConv(nn.MLP([4, 5, 3])), {}, []),
+    (lambda: nn.GATConv(4, 3, edge_dim=2), {"edge_dim": 2}, []),
+    (lambda: nn.GCNConv(4, 3), {"edge_dim": 2}, ["edge features ignored"]),
+    (lambda: nn.SchNetConv(4, 3), {"symmetry": "invariant"}, []),
+    (lambda: nn.EGNNConv(4, 3), {"symmetry": ("invariant", "equivariant")}, []),
+    (lambda: lambda x, g: x * g.pos[:, :1], {"symmetry": "invariant"}, ["wrong symmetry"]),
+]
+
+
+@pytest.mark.parametrize(("make", "stated", "expected"), STATED)
+def test_a_layer_is_held_to_what_the_handout_states(make, stated, expected):
+    assert names(make(), **stated) == expected
+
+
+@pytest.mark.parametrize(("kind", "bug", "name"), [p for p in PLANTED if p[0] in (GCN, GAT)])
+def test_stating_the_equation_keeps_the_name_of_each_mistake(kind, bug, name):
+    stated = AS_GAT | {"bias": False} if kind is GAT else {"like": "gcn", "bias": True}
+    assert {"relu": "wrong slope"}.get(bug, name) in names(kind(4, 3, bug), **stated)
+
+
+@settings(max_examples=15)
+@given(st.integers(1, 9), st.integers(1, 9), st.integers(1, 3))
+def test_a_right_gat_is_its_equation_at_any_size(i, o, heads):
+    assert check_layer(
+        nn.GATConv(i, o, heads, dropout=0.4), **AS_GAT | {"heads": heads}, dropout=0.4
+    )
 
 
 # Ops

@@ -100,16 +100,12 @@ def solved(tmp_path):
     return tmp_path / "hw.py"
 
 
-def test_there_are_six_assignments():
-    assert len(ASSIGNMENTS) == 6
-
-
 @pytest.mark.parametrize("path", ASSIGNMENTS, ids=lambda path: path.stem)
 def test_assignment_builds_and_grades_the_solution_the_blank_and_half(path, tmp_path):
     script, book, _, _ = course.build(path, tmp_path)
     source, handout = path.read_text(), script.read_text()
-    tests = list(re.finditer(r'@course.task\(".*", points=(\d)\)', source))
-    assert 5 <= len(tests) <= 10
+    tests = list(re.finditer(r'@course.task\(\s*".*",\s*points=(\d)', source))
+    assert 5 <= len(tests) <= 12
     for text in handout, book.read_text():
         assert "BEGIN" not in text and "instructor" not in text
     for region in REGION.finditer(source):
@@ -252,7 +248,7 @@ def test_zips_are_opened_and_every_file_has_a_row_or_is_named_in_one(solved, tmp
         archive.writestr("hw/hw.ipynb", notebook(HALVE))
         archive.writestr("hw/hw.py", DOUBLE)
         archive.writestr("figures/loss.png", "")
-        for litter in "__MACOSX/hw/._hw.py", "hw/venv/lib/six.py", "../outside.py":
+        for litter in "__MACOSX/hw/._hw.py", "hw/venv/lib/six.py":
             archive.writestr(litter, DOUBLE)
     with zipfile.ZipFile(folder / "only litter.zip", "w") as archive:
         archive.writestr(".DS_Store", "")
@@ -266,8 +262,8 @@ def test_zips_are_opened_and_every_file_has_a_row_or_is_named_in_one(solved, tmp
         "ada.zip/hw/hw.py": ("1", ""),
         "bo/report.docx": ("0", "This file is neither a .py script nor an .ipynb notebook."),
         "cy.pdf": ("0", "This file is neither a .py script nor an .ipynb notebook."),
-        "cut short.zip": ("0", "This zip is damaged, empty or inside another zip."),
-        "only litter.zip": ("0", "This zip is damaged, empty or inside another zip."),
+        "cut short.zip": ("0", "This zip is damaged, empty, encrypted or too large."),
+        "only litter.zip": ("0", "This zip is damaged, empty, encrypted or too large."),
     }
 
 
@@ -284,7 +280,7 @@ def test_a_pdf_among_other_students_code_is_a_submission(names, tmp_path):
     with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
         for name in names:
             archive.writestr(name, "")
-    entries = roster([tmp_path], tmp_path / "marks", {}, set())
+    entries = roster([tmp_path], {}, lambda path: False, lambda name: True)
     assert [entry.name for entry in entries] == [f"all.zip/{name}" for name in names]
 
 

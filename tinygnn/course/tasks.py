@@ -1,17 +1,16 @@
 """What an assignment file calls: tests that report and carry on, and each student's own graph."""
 
 import random
-import sys
 import textwrap
 import traceback
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from itertools import combinations
-from types import FrameType
 from typing import Any
 
 import numpy as np
 
+from tinygnn.course.checks.report import CheckError
+from tinygnn.course.checks.values import WrongValue
 from tinygnn.graph import Graph
 from tinygnn.randomness import seeded
 
@@ -21,8 +20,11 @@ NOT_DONE = "not done yet"
 run_at_once = True  # the grader turns this off, and runs the instructor's tests itself
 
 
-def task(name: str, points: float = 1) -> Callable[[Test], Test]:
+def task(name: str, points: float = 1, uses: Sequence[str] = ()) -> Callable[[Test], Test]:
     """Mark a function as the test of one task. It runs at once, and prints how it went.
+
+    `name` and `points` go in the table of marks. `uses` names the earlier answers that this one may
+    call. Where one of them has lost its own marks, the grader puts the solution in its place.
 
     >>> @task("Addition", points=2)
     ... def test_addition():
@@ -55,6 +57,9 @@ def verdict(name: str, failure: str | None) -> str:
 
 def attempt(test: Test) -> str | None:
     """None if `test()` returns, and otherwise what went wrong. Every test starts from one seed."""
+    python_state, numpy_state = random.getstate(), np.random.get_state()
+    random.seed(0)
+    np.random.seed(0)
     try:
         with seeded(0):
             test()
@@ -62,6 +67,9 @@ def attempt(test: Test) -> str | None:
         if isinstance(error, MemoryError) and not run_at_once:
             raise
         return explain(error)
+    finally:
+        random.setstate(python_state)
+        np.random.set_state(numpy_state)
     return None
 
 
@@ -69,6 +77,8 @@ def explain(error: BaseException) -> str:
     """The error, with the last few lines of the assignment that led to it and none of a library."""
     if isinstance(error, NotImplementedError):
         return f"{NOT_DONE}: {error}".removesuffix(": ")
+    if isinstance(error, CheckError | WrongValue):  # it has said all that there is to say
+        return str(error)[:3000]
     said = f"{type(error).__name__}: {error}".strip(": \n")
     if isinstance(error, SystemExit):
         said = f"The code called sys.exit({'' if error.code is None else repr(error.code)})."
@@ -78,33 +88,8 @@ def explain(error: BaseException) -> str:
         for (frame, _), entry in entries
         if not frame.f_globals.get("__package__") and entry.line
     ]
-    return "\n".join([*(line[:200] for line in lines[-3:]), said[:3000]])
-
-
-@contextmanager
-def without(*modules: str) -> Iterator[None]:
-    """Fail if the block calls into one of these modules, as a task that says "write it" should.
-
-    >>> with without("statistics"):
-    ...     __import__("statistics").mean([1, 2])
-    Traceback (most recent call last):
-    AssertionError: write this yourself, without statistics
-    """
-    used, before = [], sys.getprofile()
-    prefixes = tuple(f"{module}." for module in modules)
-
-    def watch(frame: FrameType, event: str, _: Any) -> None:
-        if event == "call" and (name := f"{frame.f_globals.get('__name__')}.").startswith(prefixes):
-            used.append(name[:-1])
-            sys.setprofile(None)
-
-    sys.setprofile(watch)
-    try:
-        yield
-    finally:
-        sys.setprofile(before)
-    if used:
-        raise AssertionError(f"write this yourself, without {used[0]}")
+    call = [str(error.call)[:2000]] if hasattr(error, "call") else []  # from `check_call`
+    return "\n".join([*call, *(line[:200] for line in lines[-3:]), said[:3000]])
 
 
 def student_graph(

@@ -16,8 +16,14 @@ from tinygnn.course.checks.probe import GRAPHS, PAIR, PAW, Probe, changes
 from tinygnn.course.checks.properties import compare
 from tinygnn.course.checks.report import Mistake
 from tinygnn.graph import Graph
+from tinygnn.nn import Module
 
-SCORE = "score[u, v] = leaky_relu(a_sender . z[u] + a_receiver . z[v], 0.2)"
+SCORE = "score[u, v] = leaky_relu(a_sender . z[u] + a_receiver . z[v])"
+NO_CORNER = (
+    "no LeakyReLU on the summed score",
+    f"the receiver's term is missing, or cancels in the softmax for want of a LeakyReLU: {SCORE}.",
+)
+UNREAD = "scores could not be checked"
 SENT = np.arange(0.125, 4, 0.25)  # what the sender holds, while the receiver holds 1
 PAID = "attention that node 0 pays to node 1"
 MAX_CHANNELS = 64  # that are read; each costs a backward pass
@@ -108,7 +114,10 @@ def scores(probe: Probe, loops: bool, heads: int | None) -> Mistake | None:
                 if reader.live.size and (found := _judge(reader, scoring, heads)):
                     return found
     if not read:
-        probe.notes.append("the scores were not checked: what follows the attention hides them.")
+        advice = (
+            "what follows the attention, such as a norm, hides it. Check the layer without that."
+        )
+        return Mistake(UNREAD, advice)
     return None
 
 
@@ -140,14 +149,8 @@ def _judge(reader: _Reader, scoring: list[str], heads: int | None) -> Mistake | 
                 return Mistake("ReLU in place of LeakyReLU", advice, PAIR, where, actual=line)
         if bent and draw >= 5:
             return None
-    name, advice = "scores ignore the sender", "every neighbour gets the same attention."
-    if moved:
-        name = "no LeakyReLU on the summed score"
-        advice = (
-            "the receiver has no say in how its neighbours rank. Either its term is missing, or "
-            "it cancels in the softmax because no LeakyReLU follows the sum."
-        )
-    return Mistake(name, f"{advice} Use {SCORE}.", PAIR, f"{PAID}:", actual=attention[0])
+    deaf = "scores ignore the sender", f"every neighbour gets the same attention. Use {SCORE}."
+    return Mistake(*(NO_CORNER if moved else deaf), PAIR, f"{PAID}:", actual=attention[0])
 
 
 def _channels(probe: Probe, attention: np.ndarray, heads: int | None) -> Mistake | None:
@@ -155,7 +158,7 @@ def _channels(probe: Probe, attention: np.ndarray, heads: int | None) -> Mistake
     same = np.abs(attention[:, :, None] - attention[:, None]).max(0) < 2e-5
     where, paid = f"{PAID}, in each channel:", attention[-1]
     # Heads of one channel each are the same function as this mistake: only their number tells.
-    stated = [heads] if heads else _stated_heads(probe)
+    stated = [heads] if heads else stated_heads(probe)
     if len(same) > 1 and (same.sum(0) == 1).mean() > 0.5 and probe.out_channels not in stated:
         advice = (
             "a . z is a dot product, so sum over the last axis: a head gives an edge one score, "
@@ -166,9 +169,10 @@ def _channels(probe: Probe, attention: np.ndarray, heads: int | None) -> Mistake
     return None
 
 
-def _stated_heads(probe: Probe) -> list[int]:
+def stated_heads(probe: Probe) -> list[int]:
     found = []
-    for name, value in probe.attributes.items():
+    assert isinstance(probe.layer, Module)
+    for name, value in (item for part in probe.layer.modules() for item in vars(part).items()):
         if isinstance(value, int) and re.search("head|^n?[hk]$", name, re.IGNORECASE):
             found.append(value)
         elif isinstance(items := getattr(value, "data", value), list):  # a module for each head

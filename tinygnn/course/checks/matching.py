@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from tinygnn.course.checks.equations import Equation, Variant, misdirected
-from tinygnn.course.checks.probe import GRAPHS, PAIR, Probe, agree, changes, pairs
+from tinygnn.course.checks.probe import GRAPHS, PAIR, Probe, adjacency, agree, changes, pairs
 from tinygnn.course.checks.properties import compare
 from tinygnn.course.checks.report import Mistake
 from tinygnn.graph import Graph
@@ -73,9 +73,7 @@ class _Trial:
         self.outputs = {graph: probe(probe.features(graph.num_nodes), graph) for graph in GRAPHS}
 
     def heard(self, variant: Variant, graph: Graph, x: np.ndarray) -> np.ndarray:
-        a = np.zeros((graph.num_nodes, graph.num_nodes))
-        a[graph.receivers, graph.senders] = 1
-        return variant.hears(a, x) + self.own * x
+        return variant.hears(adjacency(graph), x) + self.own * x
 
     def predict(self, layer: Variant, hearing: Variant, graph: Graph) -> np.ndarray:
         """The output if nodes hear as in `hearing`, with g read off as if it were `layer`."""

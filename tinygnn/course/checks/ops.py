@@ -8,6 +8,7 @@ import numpy as np
 from tinygnn.autograd import Tensor, no_grad
 from tinygnn.course.checks.probe import gradients
 from tinygnn.course.checks.report import CheckError, CheckReport, Mistake
+from tinygnn.course.checks.values import show_call
 
 MAX_ENTRIES = 2000  # of an input or the output, because whole Jacobians are compared
 
@@ -79,7 +80,14 @@ class _Trial:
         arrays = [self.floats.get(i, x) for i, x in enumerate(self.inputs)]
         if like is not None and not self.close(expected := np.asarray(like(*arrays)), out):
             advice = "the forward pass is wrong, so its rules were not checked."
-            return Mistake("wrong value", advice, None, "output:", expected, out)
+            return Mistake(
+                "wrong value",
+                advice,
+                None,
+                f"{show_call(self.op, self.inputs)}\noutput:",
+                expected,
+                out,
+            )
         if not np.isfinite(out).all():
             return Mistake("NaN", "the output is not finite.", where="output:", actual=out)
         if not self.close(self.op(*self.arguments()).data, out):

@@ -14,7 +14,7 @@ import numpy as np
 
 from tinygnn.autograd import Tensor, no_grad
 from tinygnn.graph import Graph
-from tinygnn.nn import Module
+from tinygnn.nn import Module, functional
 from tinygnn.randomness import seeded
 from tinygnn.trace.stepping import ancestors
 
@@ -43,6 +43,13 @@ GRAPHS = [
 def pairs(count: int) -> Graph:
     """Node i joined to node count + i."""
     return Graph.from_edges(np.arange(2 * count).reshape(2, count).T)
+
+
+def adjacency(graph: Graph) -> np.ndarray:
+    """a[v, u] = 1 for an edge u -> v."""
+    a = np.zeros((graph.num_nodes, graph.num_nodes))
+    a[graph.receivers, graph.senders] = 1
+    return a
 
 
 def agree(a: np.ndarray, b: np.ndarray, tolerance: float = 1e-3) -> np.ndarray:
@@ -82,6 +89,8 @@ class Probe:
         self.notes: list[str] = []  # for the report
         self.generator = np.random.default_rng(0)
         self.in_channels = self.out_channels = 0  # until `properties.runs` finds them
+        self.widths: dict[str, int] = {}  # of the graph's "edge_attr" and "pos", 0 for that of x
+        self.variation = dict.fromkeys(["edge_attr", "pos"], 0)  # another number, other values
 
     def inject(self, seed: int) -> None:
         """Replace every parameter by fixed numbers, none of them 0 and no two alike."""
@@ -106,12 +115,29 @@ class Probe:
     def features(self, rows: int, seed: int = 0) -> np.ndarray:
         return np.random.default_rng([seed, 1]).normal(0, 1.5, (rows, self.in_channels))
 
+    def furnish(self, graph: Graph, x: np.ndarray) -> Graph:
+        """The graph with edge features and positions, if the layer reads them.
+
+        They are drawn from x, so they follow their nodes through any renumbering or batching. They
+        move in steps, so a finite difference in x leaves them alone.
+        """
+        fields = {}
+        for name, width in self.widths.items():
+            width = width or x.shape[1]
+            rng = np.random.default_rng([self.variation[name], len(name)])
+            code = np.round(4 * x) @ rng.normal(size=(x.shape[1], width)) + rng.normal(size=width)
+            rows = code if name == "pos" else code[graph.senders] + code[graph.receivers]
+            fields[name] = np.sin(rows)
+        return graph.replace(**fields) if fields else graph
+
     # Running it
 
     def forward(self, x: Tensor, graph: Graph) -> Tensor:
         """The layer's output as (N, features). It raises whatever the layer raises."""
         with seeded(self.generator):
-            out = self.layer(x, graph)
+            out = self.layer(x, self.furnish(graph, x.data))
+        if isinstance(out, tuple) and "pos" in self.widths:  # new features and new positions
+            out = functional.cat(out, dim=1)
         if not isinstance(out, Tensor | np.ndarray):
             raise TypeError(f"the layer must return a Tensor, not {type(out).__name__}")
         if out.shape[:1] != (graph.num_nodes,):
@@ -142,6 +168,18 @@ class Probe:
         """What backward(grad) gives "x" and each parameter."""
         leaves = {**self.parameters, "x": Tensor(x.copy(), requires_grad=True)}
         return dict(zip(leaves, gradients(self.forward(leaves["x"], graph), grad, leaves.values())))
+
+    def trained(self) -> dict[str, np.ndarray]:
+        return {name: p.data for name, p in self.parameters.items() if p.requires_grad}
+
+    @contextmanager
+    def training(self) -> Iterator[None]:
+        assert isinstance(self.layer, Module)
+        self.layer.train()
+        try:
+            yield
+        finally:
+            self.layer.eval()
 
     # Other weights, for the length of a `with` block
 

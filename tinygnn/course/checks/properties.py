@@ -11,6 +11,7 @@ from tinygnn.course.checks.probe import ARROW, GRAPHS, PAIR, PAW, Probe, agree, 
 from tinygnn.course.checks.report import Mistake
 from tinygnn.graph import Graph, batch
 from tinygnn.nn import functional
+from tinygnn.theory.symmetry import check_symmetry
 
 CUT = (
     "a Tensor went through NumPy (.data, .numpy(), .item() or .detach()), so backward cannot "
@@ -20,10 +21,16 @@ ISOLATED = "NaN at isolated nodes"
 
 
 def compare(
-    name: str, advice: str, graph: Graph, expected: np.ndarray, actual: np.ndarray, what: str = ""
+    name: str,
+    advice: str,
+    graph: Graph,
+    expected: np.ndarray,
+    actual: np.ndarray,
+    what: str = "",
+    tolerance: float = 1e-3,
 ) -> Mistake | None:
     """The mistake, shown at the first node whose output is not as expected, if there is one."""
-    for v in np.flatnonzero(~agree(expected, actual)):
+    for v in np.flatnonzero(~agree(expected, actual, tolerance)):
         return Mistake(name, advice, graph, f"output of node {v}{what}:", expected[v], actual[v])
     return None
 
@@ -83,7 +90,7 @@ def deterministic(probe: Probe) -> Mistake | None:
 def dropping_nothing() -> Iterator[None]:
     """Turn `F.dropout` off, so that it cannot hide a second mistake."""
     dropout = functional.dropout
-    functional.dropout = lambda x, p=0.5, training=True, rng=None: dropout(x, p, False)
+    functional.dropout = lambda x, *_, **__: dropout(x, 0)
     try:
         yield
     finally:
@@ -165,10 +172,34 @@ def follows_edges(probe: Probe) -> Mistake | None:
     return Mistake(*REVERSED, ARROW, "output of node 0, after x[1] changes:", *shown)
 
 
+def reads_fields(probe: Probe, fields: list[str]) -> Mistake | None:
+    """Other edge features, or other positions, give another output."""
+    x = probe.features(4)
+    for field in fields:
+        before = probe(x, PAW)
+        probe.variation[field] += 1
+        if not changes(before, probe(x, PAW)):
+            name = "positions ignored" if field == "pos" else "edge features ignored"
+            return Mistake(name, f"the output is the same whatever graph.{field} holds.", PAW)
+    return None
+
+
+def symmetric(probe: Probe, wanted: str | tuple[str, ...] | None) -> Mistake | None:
+    """What rotating, reflecting and shifting the positions does to each output."""
+    x = probe.features(4)
+    found = check_symmetry(probe.layer, probe.furnish(PAW, x).replace(x=x), rng=0)
+    verdicts = {move: found[move] for move in ("rotation", "reflection", "translation")}
+    said = "; ".join(f"under {move}: {verdict}" for move, verdict in verdicts.items())
+    if wanted is None:
+        probe.notes.append(said)
+    elif any(verdict != wanted for verdict in verdicts.values()):
+        return Mistake("wrong symmetry", f"it should be {wanted}, but is {said}.", PAW)
+    return None
+
+
 def differentiable(probe: Probe) -> Mistake | None:
     """Along a random direction in each parameter and in x, backward gives the measured slope."""
     rng = np.random.default_rng(0)
-    trained = [name for name, p in probe.parameters.items() if p.requires_grad]
     for graph in PAIR, PAW, GRAPHS[-2]:
         x = probe.features(graph.num_nodes)
         grad = rng.uniform(0.5, 1.5, (graph.num_nodes, probe.out_channels))
@@ -176,7 +207,7 @@ def differentiable(probe: Probe) -> Mistake | None:
             grads = probe.gradients(x, graph, grad)
         except Exception:  # `finite` reports it
             continue
-        for name in [*trained, "x"]:
+        for name in [*probe.trained(), "x"]:
             direction = rng.normal(size=grads[name].shape)
             claimed, slopes = (grads[name] * direction).sum(), []
             for step in 1e-6, 1e-4, 1e-3, 1e-2:  # the long steps suit layers that round to float32

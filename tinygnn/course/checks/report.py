@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from tinygnn.graph import Graph
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Mistake:
     """A mistake's name, what to do about it, and the smallest case found that shows it."""
 

@@ -13,7 +13,10 @@ ID = "STUDENT_ID"
 CELL = re.compile(r"#\s*%%(\s|$)")
 _TASK = re.compile(r"(\w+\.)*task\b")
 _FORM = '@course.task("Name", points=2)'
-_MARKER = re.compile(r"\s*#[#\s]*(BEGIN|END) (SOLUTION|HIDDEN TESTS)[#\s]*")
+_MARKER = re.compile(
+    r"\s*#[#\s]*(BEGIN|END) (SOLUTION|HIDDEN TESTS)(?:: (.+) \((\d+(?:\.\d+)?) points?\))?[#\s]*"
+)
+PLACEHOLDER, END_OF_ANSWER = "YOUR ANSWER HERE", "*End of your answer.*"
 # A marker that is nearly right would leave its region in the handout.
 _NEAR_MARKER = re.compile(
     r"(?i:#[#\s]*(begin|end)[\s_-]*(sol|hid))|^\s*#[#\s]*(BEGIN|END)\b"
@@ -26,6 +29,21 @@ class Region(NamedTuple):
     first: int  # the lines of its two markers, counted from 1
     last: int
     is_text: bool  # in a Markdown cell
+    title: str = ""  # of a written answer,
+    points: float = 0  # which is marked by hand
+
+
+class Question(NamedTuple):
+    """A question that is answered in words."""
+
+    name: str
+    points: float
+    model_answer: str
+
+
+def answer_heading(name: str) -> str:
+    """The line of a handout under which a written answer goes."""
+    return f"**Your answer: {name}**"
 
 
 # Each top-level statement is one of three kinds of step for the grader.
@@ -52,6 +70,7 @@ class MarkedTask(NamedTuple):
     function: str
     code: str
     visible_code: str  # without the hidden tests
+    stand_ins: dict[str, str]  # the solution's code for each earlier answer that the task `uses`
 
     @property
     def has_hidden(self) -> bool:
@@ -72,6 +91,11 @@ class Assignment:
             self.statements = ast.parse(self.source).body
         except SyntaxError as error:
             raise self._error(error.lineno or 1, error.msg) from None
+        self.questions = [
+            Question(r.title, r.points, "\n".join(s[2:] for s in self.lines[r.first : r.last - 1]))
+            for r in self.regions
+            if r.is_text and r.kind == SOLUTION
+        ]
         self.steps = [self._step(node) for node in self.statements]
         self.tasks = [step for step in self.steps if isinstance(step, MarkedTask)]
         self.answers = [n for step in self.steps if isinstance(step, Answers) for n in step.names]
@@ -96,7 +120,7 @@ class Assignment:
 
     def _regions(self) -> Iterator[Region]:
         """What stands between each pair of markers. A region ends within its cell."""
-        kind, first, is_text = None, 0, False
+        kind, first, is_text, title, points, count = None, 0, False, "", 0.0, 0
         for number, line in enumerate(self.lines, 1):
             marker = _MARKER.fullmatch(line)
             if CELL.match(line):
@@ -106,15 +130,21 @@ class Assignment:
             elif marker is None:
                 if _NEAR_MARKER.search(line):
                     forms = f"### BEGIN or ### END, then {SOLUTION} or {HIDDEN}"
+                    forms += f". A written answer may have ### BEGIN {SOLUTION}: Name (2 points)"
                     raise self._error(number, f"a marker is a line of its own: {forms}")
             elif marker[1] == "BEGIN":
                 if kind:
                     break
-                kind, first = marker[2], number
+                if marker[3] and not (is_text and marker[2] == SOLUTION):
+                    raise self._error(
+                        number, "only a solution in a Markdown cell has its points here"
+                    )
+                kind, first, count = marker[2], number, count + is_text
+                title, points = marker[3] or f"Question {count}", float(marker[4] or 0)
             elif marker[2] != kind:
                 raise self._error(number, f"END {marker[2]} has no BEGIN")
             else:
-                yield Region(marker[2], first, number, is_text)
+                yield Region(marker[2], first, number, is_text, title, points)
                 kind = None
         if kind:
             raise self._error(first, f"BEGIN {kind} needs its END before the next cell or marker")
@@ -129,18 +159,29 @@ class Assignment:
                     raise self._error(first, "a task's test cannot hold a solution")
                 code = "\n".join(self.lines[first - 1 : last])
                 visible_code = self._without({HIDDEN}, first, last)
-                return MarkedTask(*self._name_and_points(call), node.name, code, visible_code)
+                name, points, uses = self._arguments(call)
+                stand_ins = {used: self._solution_of(used, node) for used in uses}
+                return MarkedTask(name, points, node.name, code, visible_code, stand_ins)
         if solved or ID in bound(node):
             return Answers(list(bound(node)))
         return Given(ast.unparse(node), first)
 
-    def _name_and_points(self, call: Any) -> tuple[str, float]:
+    def _solution_of(self, name: str, test: ast.stmt) -> str:
+        for node in self.statements[: self.statements.index(test)]:
+            if isinstance(node, ast.FunctionDef | ast.ClassDef) and node.name == name:
+                return ast.unparse(node)
+        if not self.regions:  # a student's copy, in which the answer may be broken
+            return ""
+        raise self._error(test.lineno, f"uses= names {name!r}, which no function or class above is")
+
+    def _arguments(self, call: Any) -> tuple[str, float, list[str]]:
         with suppress(AttributeError, KeyError, TypeError, ValueError):
-            given = dict(zip(["name", "points"], call.args))
+            given = dict(zip(["name", "points", "uses"], call.args))
             given |= {keyword.arg: keyword.value for keyword in call.keywords}
             name, points = map(ast.literal_eval, [given["name"], given.get("points", "1")])
+            uses = ast.literal_eval(given.get("uses", "[]"))
             if isinstance(name, str) and 0 < points < math.inf:
-                return name, points
+                return name, points, [uses] if isinstance(uses, str) else list(uses)
         raise self._error(call.lineno, f"write {_FORM}, with a literal name and points above 0")
 
     def _validate(self) -> None:
@@ -149,7 +190,7 @@ class Assignment:
                 raise self._error(region.first, f"hidden tests belong inside a test under {_FORM}")
         if not self.tasks:
             raise ValueError(f"{self.path} has no task: write each task's test under {_FORM}")
-        names = [task.name for task in self.tasks]
+        names = [task.name for task in self.tasks] + [each.name for each in self.questions]
         if repeated := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"{self.path} has two tasks named {repeated[0]!r}")
 
@@ -180,23 +221,29 @@ class Assignment:
         return self._without({SOLUTION, HIDDEN}, 1, len(self.lines))
 
     def tests_only(self) -> str:
-        """Without the solutions, but with their markers: it grades as the solved file does."""
-        return self._without({SOLUTION}, 1, len(self.lines), keep_markers=True)
+        """It grades as the solved file does, but keeps only the solutions that a task `uses`."""
+        used = {name for task in self.tasks for name in task.stand_ins}
+        kept = [node for node in self.statements if used & set(bound(node))]
+        lines = self.lines.copy()
+        for region in reversed(self.regions):
+            is_used = any(n.lineno < region.first < (n.end_lineno or 0) for n in kept)
+            if region.kind == SOLUTION and not is_used:
+                lines[region.first : region.last - 1] = self._stub(region)
+        return "\n".join(lines)
 
-    def _without(self, kinds: set[str], first: int, last: int, keep_markers: bool = False) -> str:
+    def _without(self, kinds: set[str], first: int, last: int) -> str:
         """Lines `first` to `last`, with a stub for each region of these kinds."""
         lines = self.lines[:last]
         for region in reversed(self.regions):  # from the end, so that the line numbers hold
             if region.kind in kinds and first <= region.first <= last:
-                if keep_markers:
-                    lines[region.first : region.last - 1] = self._stub(region)
-                else:
-                    lines[region.first - 1 : region.last] = self._stub(region)
+                lines[region.first - 1 : region.last] = self._stub(region)
         return "\n".join(lines[first - 1 :])
 
     def _stub(self, region: Region) -> list[str]:
         if region.is_text:
-            return ["# YOUR ANSWER HERE"]
+            worth = f" ({region.points:g} points, marked by hand)" if region.points else ""
+            heading = answer_heading(region.title) + worth.replace("(1 points", "(1 point")
+            return [f"# {heading}", "#", f"# {PLACEHOLDER}", "#", f"# {END_OF_ANSWER}"]
         inside = self.lines[region.first : region.last - 1]
         code = next((line for line in inside if line.strip()[:1] not in ("", "#")), "")
         indent = code[: len(code) - len(code.lstrip())]

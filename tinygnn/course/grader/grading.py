@@ -1,11 +1,11 @@
 """Grade a class: feedback and results.json for each submission, and one table of all the marks."""
 
+import hashlib
 import json
 import os
-import threading
-from collections import Counter, defaultdict
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from pathlib import Path
 
 from tqdm import tqdm
@@ -14,11 +14,12 @@ from tinygnn.course.grader import gradescope
 from tinygnn.course.grader.assignment import Assignment
 from tinygnn.course.grader.result import Grade
 from tinygnn.course.grader.roster import Entry, roster
-from tinygnn.course.grader.runner import mark
+from tinygnn.course.grader.runner import Watch, mark_best
+from tinygnn.course.grader.table import TABLE, Table
 from tinygnn.course.grader.worker import Limits
-from tinygnn.io.writing import replacing, write_table
+from tinygnn.io.writing import replacing
 
-FEEDBACK, RESULTS, TABLE = "feedback.txt", "results.json", "grades.csv"
+FEEDBACK, RESULTS, WRITTEN = "feedback.txt", "results.json", "written.txt"
 
 
 def grade(
@@ -33,7 +34,9 @@ def grade(
     """Mark the files, and those in the folders and zips, by the tests of `solved`.
 
     It writes out/NAME/feedback.txt and out/NAME/results.json as each one finishes. out/grades.csv
-    has a row for every result in `out`, so late work can be added by a second call.
+    has a row for every result in `out` and keeps what was edited in it, so a second call can add
+    late work or, with no submissions, add up marks given by hand. out/written.txt has the written
+    answers. `jobs` run at a time, each test for up to `timeout` seconds in `memory` MB.
     This is not a sandbox: submissions run with your permissions.
     """
     assignment, limits = Assignment.read(solved), Limits(timeout, memory)
@@ -44,23 +47,39 @@ def grade(
     for name, stored in earlier.items():
         if stored["extra_data"]["assignment"] != assignment.path.name:
             raise ValueError(f"{out / name} is a result of another assignment: choose a new --out")
-    given = [submissions] if isinstance(submissions, str | Path) else submissions
-    written = {out / name / file for name in earlier for file in (FEEDBACK, RESULTS)}
-    names = {Path(stored["extra_data"]["file"]): name for name, stored in earlier.items()}
-    entries = roster([Path(path).resolve() for path in given], out, names, written | {out / TABLE})
+    table = Table(assignment, out, earlier)
+    given = [submissions] if isinstance(submissions, str | Path) else list(submissions)
+    names = {
+        each["extra_data"].get("key", each["extra_data"]["file"]): name
+        for name, each in earlier.items()
+    }
+
+    def is_ours(path: Path) -> bool:
+        if path.parent == out:
+            return path.name == TABLE or path.match(WRITTEN.replace(".", "*."))
+        is_result = path.name == RESULTS or path.match(FEEDBACK.replace(".", "*."))
+        return path == out or (is_result and path.parent in folders)
+
+    def is_free(name: str) -> bool:
+        paths = [out / name, *(out / name).parents]
+        return not any(map(Path.is_file, [*paths, out / name / RESULTS, out / name / FEEDBACK]))
+
+    folders = {out / name for name in earlier}
+    paths = [Path(path).resolve() for path in given]
+    entries = roster(paths, names, is_ours, is_free) if paths else []
+    if not (entries or earlier):
+        raise ValueError(f"found no file to grade, and no marks in {out}")
     out.mkdir(parents=True, exist_ok=True)
-    stop = threading.Event()
+    watch = Watch()
 
     def grade_one(entry: Entry) -> tuple[str, Grade]:
-        result, folder = mark(assignment, entry.path, limits, stop), out / entry.name
-        if entry.attachments:
-            listed = ", ".join(path.name for path in entry.attachments)
-            result.notes.append(f"Handed in with it, and not graded: {listed}")
-        stored = gradescope.results(result, assignment=assignment.path.name, file=str(entry.path))
+        (result, path), folder = mark_best(assignment, entry.files, limits, watch), out / entry.name
         folder.mkdir(parents=True, exist_ok=True)
-        (folder / FEEDBACK).write_text(f"{result.feedback()}\n", "utf-8", "replace")
+        before = earlier.get(entry.name, {}).get("extra_data", {}).get("feedback")
+        digest = _write_text(folder / FEEDBACK, f"{result.feedback()}\n", before)
+        about = {"assignment": assignment.path.name, "file": str(path or ""), "key": entry.key}
         with replacing(folder / RESULTS, "w") as file:
-            json.dump(stored, file, indent=2)
+            json.dump(gradescope.results(result, **about, feedback=digest), file, indent=2)
         return entry.name, result
 
     pool = ThreadPoolExecutor(jobs or os.cpu_count())  # each thread only waits for its process
@@ -68,9 +87,37 @@ def grade(
         results = pool.map(grade_one, entries)
         return dict(iter(tqdm(results, total=len(entries), leave=False, disable=None)))
     finally:  # after Ctrl-C too, the table shows what was finished
-        stop.set()
+        watch.stop.set()
         pool.shutdown(cancel_futures=True)
-        _write_table(assignment, _stored(out), out / TABLE)
+        if now := _stored(out):
+            if assignment.questions:
+                text, before = _written(assignment, now), table.memory.get("written")
+                table.memory["written"] = _write_text(out / WRITTEN, text, before)
+            table.write(now)
+
+
+def _write_text(path: Path, text: str, ours: str | None) -> str:
+    """Write it and return its digest. A file there is set aside, unless its digest is `ours`."""
+    content = text.encode("utf-8", "replace")
+    digest = hashlib.sha256(content).hexdigest()
+    if path.exists() and hashlib.sha256(path.read_bytes()).hexdigest() not in (ours, digest):
+        spare = (path.with_stem(f"{path.stem}.kept-{number}") for number in count(1))
+        path.rename(next(other for other in spare if not other.exists()))
+    with replacing(path, "wb") as file:
+        file.write(content)
+    return digest
+
+
+def _written(assignment: Assignment, stored: dict[str, dict]) -> str:
+    """The class's written answers, question by question, which is the order to mark them in."""
+    parts = []
+    for question in assignment.questions:
+        parts.append(f"===== {question.name} ({question.points:g} points)\n{question.model_answer}")
+        for name, each in stored.items():
+            answer = each["extra_data"].get("written", {}).get(question.name)
+            answer = answer or f"(No answer was found in {each['extra_data']['file']})"
+            parts.append(f"--- {name}\n    " + "\n    ".join(answer.splitlines()))
+    return "\n\n".join(parts) + "\n"
 
 
 def _stored(out: Path) -> dict[str, dict]:
@@ -85,30 +132,3 @@ def _stored(out: Path) -> dict[str, dict]:
                 raise ValueError(f"{path} is damaged or not tinygnn's: move it away") from None
             stored[path.parent.relative_to(out).as_posix()] = each
     return stored
-
-
-def _write_table(assignment: Assignment, stored: dict[str, dict], path: Path) -> None:
-    ids = Counter(each["extra_data"]["student_id"].casefold() for each in stored.values())
-    columns = defaultdict(list)
-    for name, each in stored.items():
-        student_id = each["extra_data"]["student_id"]
-        scores = {test["name"]: test["score"] for test in each["tests"]}
-        notes = [" ".join(note.split())[:200] for note in each["extra_data"]["notes"]]
-        if student_id and ids[student_id.casefold()] > 1:
-            notes.insert(0, "Another submission has the same STUDENT_ID.")
-        if student_id.isdecimal() and (student_id[0] == "0" or len(student_id) > 15):
-            student_id = f"'{student_id}"  # as a number, a spreadsheet would lose digits
-        row = {
-            "submission": name,
-            "student_id": student_id,
-            "score": each["score"],
-            "max_score": sum(test["max_score"] for test in each["tests"]),
-            **{f"{i}. {t.name}": scores.get(t.name, "") for i, t in enumerate(assignment.tasks, 1)},
-            "notes": " | ".join(notes),
-        }
-        for heading, value in row.items():
-            if isinstance(value, str):  # a name or a quoted line may hold any bytes, even a null
-                value = value.encode(errors="replace").decode().replace("\0", "")
-            columns[heading].append(value)
-    if stored:
-        write_table(path, columns)

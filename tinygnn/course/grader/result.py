@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tinygnn.course.grader.assignment import Assignment, MarkedTask
+from tinygnn.course.grader.assignment import Assignment, MarkedTask, Question
 from tinygnn.course.tasks import verdict
 
 
@@ -11,6 +11,7 @@ class Mark(NamedTuple):
     task: MarkedTask
     failure: str | None
     hidden: bool = False  # whether the visible tests passed, and a hidden one failed
+    remark: str = ""  # on how a task passed
 
     @property
     def score(self) -> float:
@@ -18,7 +19,9 @@ class Mark(NamedTuple):
 
     def __str__(self) -> str:
         points = f"{self.score:g} of {self.task.points:g}{', hidden test' if self.hidden else ''}"
-        return verdict(f"{self.task.name} ({points})", self.failure)
+        said = f"The visible tests pass, but a hidden one fails.\n{self.failure}"
+        text = verdict(f"{self.task.name} ({points})", said if self.hidden else self.failure)
+        return f"{text}\n      {self.remark}" if self.remark else text
 
 
 @dataclass
@@ -28,6 +31,7 @@ class Grade:
     student_id: str = ""
     seconds: float = 0.0
     has_code: bool = True
+    written: dict[Question, str] = field(default_factory=dict)  # the answer found to each
 
     @property
     def score(self) -> float:
@@ -42,6 +46,10 @@ class Grade:
             lines = [verdict(m.task.name, None if m.hidden else m.failure) for m in self.marks]
         else:
             lines = [f"Score: {self.score:g} of {self.max_score:g}", "", *map(str, self.marks)]
+        for question, answer in self.written.items():
+            worth = f" ({question.points:g} more, marked by hand)" if question.points else ""
+            found = f"{len(answer.split())} words found" if answer else "no answer found"
+            lines.append(f"TEXT  {question.name}{worth}: {found}")
         if self.notes:
             lines += ["", "Notes:"]
             lines += ["- " + note.replace("\n", "\n    ") for note in self.notes]
@@ -51,4 +59,4 @@ class Grade:
 def unmarked(assignment: Assignment, reason: str) -> Grade:
     """A score of 0, for work that cannot be run."""
     marks = [Mark(task, "Not tested: see the notes.") for task in assignment.tasks]
-    return Grade(marks, [reason], has_code=False)
+    return Grade(marks, [reason], has_code=False, written=dict.fromkeys(assignment.questions, ""))

@@ -2,6 +2,7 @@
 
 import ast
 import json
+import math
 import os
 import pickle
 import signal
@@ -10,7 +11,9 @@ import sys
 import tempfile
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, suppress
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import IO
 
@@ -23,6 +26,16 @@ Event = tuple[str, str]  # a line of the log: see `worker`
 MAX_NOTES = 20
 MAX_RESTARTS = 20  # besides one for each task
 TICK = 0.02  # seconds between two looks at a worker
+MAX_TRIED = 3  # of one student's files
+
+
+@dataclass
+class Watch:
+    """How a caller follows the marking, and ends it early."""
+
+    stop: threading.Event = field(default_factory=threading.Event)  # set it to interrupt
+    deadline: float = math.inf  # by time.monotonic. Tasks that are left then get no marks
+    report: Callable[[Grade], object] = id  # is given the grade so far after each task
 
 
 def check(path: Path, limits: Limits) -> Grade:
@@ -36,55 +49,113 @@ def check(path: Path, limits: Limits) -> Grade:
     return mark(Assignment(path, source), path, limits, own_tests=True)
 
 
+def mark_best(
+    assignment: Assignment, files: list[Path], limits: Limits, watch: Watch | None = None
+) -> tuple[Grade, Path | None]:
+    """Mark what one student handed in. Of several pieces of code, the best one counts."""
+    if not files:
+        return unmarked(assignment, "No file was handed in."), None
+
+    def answers_named(path: Path) -> int:
+        code = "".join(submission.load(path, []).cells.values())
+        return sum(name in code for name in assignment.answers)
+
+    code = list(filter(submission.is_code, files))
+    if len(code) > MAX_TRIED:  # a whole repository, perhaps
+        code = sorted(code, key=answers_named, reverse=True)[:MAX_TRIED]
+    grades = {path: mark(assignment, path, limits, watch) for path in code or files[:1]}
+    path = max(grades, key=lambda path: (grades[path].score, grades[path].has_code))
+    best = grades[path]
+    for question in assignment.questions:
+        best.written[question] = next(
+            filter(None, (g.written[question] for g in [best, *grades.values()])), ""
+        )
+    if len(grades) > 1:
+        scores = ", ".join(f"{file.name} gets {grade.score:g}" for file, grade in grades.items())
+        best.notes.append(f"The best file counts: {scores}")
+    if others := [file.name for file in files if file not in grades]:
+        best.notes.append(f"Handed in with it, and not graded: {', '.join(others)}")
+    return best, path
+
+
 def mark(
     assignment: Assignment,
     path: Path,
     limits: Limits,
-    stop: threading.Event | None = None,
+    watch: Watch | None = None,
     own_tests: bool = False,
 ) -> Grade:
-    """Run the assignment's tests on the file at `path`. Setting `stop` interrupts it.
+    """Run the assignment's tests on the file at `path`.
 
     With `own_tests`, the file is the assignment, so only its tests are left to run after it.
     """
+    if path.is_dir():
+        return unmarked(assignment, "This folder holds no work.")
     if path.suffix.lower() == ".zip":  # or else its files would have come here, one by one
-        return unmarked(assignment, "This zip is damaged, empty or inside another zip.")
+        return unmarked(assignment, "This zip is damaged, empty, encrypted or too large.")
     if not submission.is_code(path):
         return unmarked(assignment, "This file is neither a .py script nor an .ipynb notebook.")
     steps: list[Step] = [*assignment.tasks] if own_tests else assignment.steps
-    job = Job(path.resolve(), steps, assignment.functions(), limits, own_tests, 3 * limits.timeout)
+    questions = {question.name: question for question in assignment.questions}
+    job = Job(
+        path.resolve(),
+        steps,
+        assignment.functions(),
+        limits,
+        own_tests,
+        3 * limits.timeout,
+        [*questions],
+    )
     tasks = {f"task {task.name}": task for task in assignment.tasks}
     marks: dict[str, Mark] = {}
     notes: list[str] = []
-    began, student_id = time.monotonic(), ""
+    written = dict.fromkeys(assignment.questions, "")
+    began, student_id, watch = time.monotonic(), "", watch or Watch()
+
+    def so_far(why: str = "the grader ran out of time") -> Grade:
+        in_order = [
+            marks.get(step, Mark(task, f"Not tested: {why}.")) for step, task in tasks.items()
+        ]
+        seconds = time.monotonic() - began
+        return Grade(in_order, _shortlist(notes), student_id, seconds, written=written)
 
     for _ in range(len(tasks) + MAX_RESTARTS):
         step = ""
-        for kind, text in _run_worker(job, stop):
-            if kind == "empty":
-                return unmarked(assignment, " ".join(notes) or "The file holds no code.")
-            if kind == "start":
-                step = text
-            elif kind == "note":
-                notes.append(text)
-            elif kind == "id":
-                student_id = text
-            elif kind != "finished":  # the step has ended, and no later worker takes it again
-                job.skip.add(step)
-                if step in tasks:
-                    failure = None if kind == "passed" else text
-                    marks.setdefault(step, Mark(tasks[step], failure, kind == "hidden"))
-                elif not step:
-                    raise OSError(f"the grading process did not start. {text}")
-                else:
+        with closing(_run_worker(job, watch)) as events:
+            for kind, text in events:
+                if kind == "empty":
+                    nothing = unmarked(assignment, " ".join(notes) or "The file holds no code.")
+                    return replace(nothing, written=written)
+                if kind == "late":
+                    return so_far()
+                if kind == "start":
+                    step = text
+                elif kind == "note":
+                    notes.append(text)
+                elif kind == "id":
+                    student_id = text
+                elif kind == "written":
+                    name, answer = json.loads(text)
+                    written[questions[name]] = answer
+                elif kind == "finished":
+                    continue
+                elif step in tasks:  # it has ended, and no later worker takes it again
+                    job.skip.add(step)
+                    if kind == "passed":
+                        marks.setdefault(step, Mark(tasks[step], None, remark=text))
+                    elif step not in marks:
+                        marks[step] = Mark(tasks[step], text, kind == "hidden")
+                        job.failed.add(step)
+                    watch.report(so_far())
+                elif step:
+                    job.skip.add(step)
                     notes.append(f"{step}: {text}")
                     job.top_level_seconds -= limits.timeout if kind == "timeout" else 0
+                else:
+                    raise OSError(f"the grading process did not start. {text}")
         if len(marks) == len(tasks):
             break
-
-    unreached = "Not tested: the file kept stopping the grader."
-    in_order = [marks.get(step, Mark(task, unreached)) for step, task in tasks.items()]
-    return Grade(in_order, _shortlist(notes), student_id, time.monotonic() - began)
+    return so_far("the file kept stopping the grader")
 
 
 def _shortlist(notes: list[str]) -> list[str]:
@@ -95,55 +166,67 @@ def _shortlist(notes: list[str]) -> list[str]:
     return notes
 
 
-def _run_worker(job: Job, stop: threading.Event | None) -> list[Event]:
-    """The log of a fresh worker. It ends in "finished", "stopped" or "timeout"."""
-    environment = os.environ | {
+def environment() -> dict[str, str]:
+    """For a process that runs tests."""
+    return os.environ | {
         "PYTHONPATH": os.pathsep.join(map(os.path.abspath, sys.path)),  # this very tinygnn
         "PYTHONHASHSEED": "0",
         "MPLBACKEND": "Agg",
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
     }
-    with (
-        tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder,
-        tempfile.TemporaryFile() as given,
-        tempfile.TemporaryFile() as log,
-    ):
-        pickle.dump(job, given)
-        given.seek(0)
+
+
+def _run_worker(job: Job, watch: Watch) -> Generator[Event, None, None]:
+    """The log of a fresh worker as it grows, up to "finished", "stopped", "timeout" or "late"."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
+        given, log, empty = (Path(name, part) for part in ("job", "log", "work"))
+        given.write_bytes(pickle.dumps(job))
+        empty.mkdir()
         command = [sys.executable, "-c", "from tinygnn.course.grader.worker import main; main()"]
-        process = subprocess.Popen(
-            command, stdin=given, stdout=log, cwd=folder, env=environment, start_new_session=True
-        )
-        try:
-            ending = _watch(process, log, job.limits.timeout, stop)
-        finally:
-            with suppress(OSError):
-                if sys.platform != "win32":
-                    os.killpg(process.pid, signal.SIGKILL)  # with whatever it started
-                process.kill()
-            process.wait()
-        log.seek(0)
-        events = []
-        for line in log:
-            with suppress(ValueError, TypeError):  # cut short by a crash, or not from the worker
-                kind, text = json.loads(line)
-                events.append((str(kind), str(text)))
-    return events if events and events[-1][0] in ("finished", "stopped") else [*events, ending]
+        with given.open("rb") as stdin, log.open("wb") as stdout, log.open("rb") as lines:
+            process = subprocess.Popen(
+                command,
+                stdin=stdin,
+                stdout=stdout,
+                cwd=empty,
+                env=environment(),
+                start_new_session=True,
+            )
+            try:
+                yield from _follow(process, lines, job.limits.timeout, watch)
+            finally:
+                with suppress(OSError):
+                    if sys.platform != "win32":
+                        os.killpg(process.pid, signal.SIGKILL)  # with whatever it started
+                    process.kill()
+                process.wait()
 
 
-def _watch(
-    process: subprocess.Popen, log: IO[bytes], timeout: float, stop: threading.Event | None
-) -> Event:
-    """Wait until the worker ends, or logs nothing for `timeout` seconds. Say which."""
-    size, left = 0, 60.0  # for the imports, which are not the student's time
-    while process.poll() is None:
-        if stop is not None and stop.is_set():
+def _follow(
+    process: subprocess.Popen, log: IO[bytes], timeout: float, watch: Watch
+) -> Iterator[Event]:
+    """The events, until the worker ends or logs nothing for `timeout` seconds."""
+    pending, left = b"", 60.0  # for the imports, which are not the student's time
+    while left > 0:
+        if watch.stop.is_set():
             raise KeyboardInterrupt
+        if time.monotonic() > watch.deadline:
+            yield "late", ""
+        code = process.poll()
+        *lines, pending = (pending + log.read()).split(b"\n")
+        for line in lines:
+            try:
+                kind, text = map(str, json.loads(line))
+            except (ValueError, TypeError):  # not from the worker
+                continue
+            yield kind, text
+            left = timeout
+            if kind in ("finished", "stopped"):
+                return
+        if code is not None:
+            yield "stopped", f"It ended the process, with exit code {code}."
+            return
         time.sleep(TICK)
         left -= TICK  # counted in ticks, so a laptop's sleep costs the student nothing
-        if (grown := os.fstat(log.fileno()).st_size) > size:
-            size, left = grown, timeout
-        if left < 0:
-            return "timeout", f"It was stopped after {timeout:g} s. Is there an endless loop?"
-    return "stopped", f"It ended the process, with exit code {process.returncode}."
+    yield "timeout", f"It was stopped after {timeout:g} s. Is there an endless loop?"

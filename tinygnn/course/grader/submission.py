@@ -4,16 +4,19 @@ import ast
 import codecs
 import json
 import re
+import sys
 import textwrap
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from tinygnn.course.grader.assignment import CELL
+from tinygnn.course.grader.archives import read_bytes
+from tinygnn.course.grader.assignment import CELL, END_OF_ANSWER, PLACEHOLDER, answer_heading
 
 SUFFIXES = (".py", ".ipynb", ".py.txt", ".ipynb.txt", ".ipynb.json")  # browsers add the last part
-MAX_BYTES = 50 * 2**20  # a notebook carries its pictures
+COLAB_PYTHON, OLDER = (3, 13), "older than Colab's"
+# Colab's "Download .py" puts this above a cell with a magic, and comments out a %% cell whole.
+_COLAB_CELL = re.compile(r"^(# Commented out IPython magic.*\n)(# %%\w.*\n(?:#.*\n?)*)", re.M)
 # "%time code", "%magic", "files = !ls" or "help?". The groups are the indent and the timed code.
 _MAGIC = re.compile(r"(\s*)(?:%time\s+(.*)|(?:[\w, ]+=\s*)?[%!?].*|[\w.]+\?+\s*)")
 _PYTHON_CELL_MAGICS = ("%%time", "%%capture", "%%prun")
@@ -35,38 +38,66 @@ def is_code(path: Path) -> bool:
     return path.name.lower().endswith(SUFFIXES)
 
 
-def _text(path: Path) -> str:
-    """The text of a file, which may lie inside a zip, as work.zip/main.py does."""
-    archive = next(filter(Path.is_file, path.parents), None)
-    inside = zipfile.Path(archive, path.relative_to(archive).as_posix()) if archive else path
-    with inside.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise ValueError(f"it is larger than {MAX_BYTES // 2**20} MB")
-    is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as PowerShell saves
-    return re.sub("\r\n?", "\n", data.decode("utf-16" if is_wide else "utf-8-sig", "replace"))
+class Work(NamedTuple):
+    """What a file holds."""
+
+    cells: dict[str, str]  # the code, by where it is. A script is one cell
+    prose: str  # where written answers are: the script, or the notebook's Markdown
+    printed: str  # the output that a notebook was saved with
 
 
-def cells(path: Path, notes: list[str]) -> dict[str, str]:
-    """The code cells of a notebook, whatever the file is called. A script is one cell."""
+def load(path: Path, notes: list[str]) -> Work:
+    """A script or a notebook, whatever the file is called."""
     try:
-        text = _text(path)
+        data = read_bytes(path)
+        is_wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # as PowerShell saves
+        text = re.sub("\r\n?", "\n", data.decode("utf-16" if is_wide else "utf-8-sig", "replace"))
         if not text.lstrip().startswith("{"):
-            return {"": text}
-        return {
-            f"cell {number}, ": textwrap.dedent("".join(cell["source"]))  # as Jupyter does
-            for number, cell in enumerate(json.loads(text)["cells"], 1)
-            if cell["cell_type"] == "code"
-        }
+            return Work({"": _COLAB_CELL.sub(_uncommented, text)}, text, "")
+        cells, prose, printed = {}, [], []
+        for number, cell in enumerate(json.loads(text)["cells"], 1):
+            source, is_python = "".join(cell["source"]), cell["cell_type"] == "code"
+            prose.append("# %%" if is_python else source)
+            printed += ["".join(output.get("text", "")) for output in cell.get("outputs") or []]
+            if is_python:
+                cells[f"cell {number}, "] = textwrap.dedent(source)  # as Jupyter does
+        return Work(cells, "\n".join(prose), "".join(printed))
     except Exception as error:  # a damaged zip or notebook can fail in many ways
         notes.append(f"The file cannot be read: {type(error).__name__}: {error}")
-        return {}
+        return Work({}, "", "")
 
 
-def read(path: Path, notes: list[str]) -> list[Statement]:
+def _uncommented(cell: re.Match) -> str:
+    code = re.sub("(?m)^# ?", "", cell[2])
+    return cell[1] + code if code.startswith(_PYTHON_CELL_MAGICS) else cell[0]
+
+
+def written_answer(prose: str, name: str) -> str:
+    """What stands under the question's heading or, if nothing does, in the next Markdown cell."""
+    answer = ""
+    for found in re.finditer(
+        rf"^(# )?.*?{re.escape(answer_heading(name))}( \(.*?hand\))?", prose, re.M
+    ):
+        lines, ended = [], False
+        for line in prose[found.end() :].replace(PLACEHOLDER, "").split("\n"):
+            if CELL.match(line):
+                if "[markdown]" in line:
+                    continue
+                break
+            line, end, _ = re.sub("^# ?" if found[1] else "^", "", line).partition(END_OF_ANSWER)
+            if ended and re.match(r'#+ |"""|\*\*Your answer', line):
+                break
+            lines.append(line)
+            if (ended := ended or bool(end)) and end and "".join(lines).strip():
+                break
+        answer = "\n".join(lines).strip() or answer
+    return answer[:20_000]
+
+
+def statements(work: Work, notes: list[str]) -> list[Statement]:
     """The file's top-level statements. What had to be left out is added to `notes`."""
-    statements = []
-    for cell, source in cells(path, notes).items():
+    found = []
+    for cell, source in work.cells.items():
         first = source.lstrip()
         if first.startswith("%%") and not first.startswith(_PYTHON_CELL_MAGICS):
             magic = first.split()[0]
@@ -74,8 +105,12 @@ def read(path: Path, notes: list[str]) -> list[Statement]:
             continue
         lines = source.split("\n")
         for node in _salvage(cell, lines, 0, len(lines), notes):
-            statements.append(Statement(f"{cell}line {node.lineno}", node, lines))
-    return statements
+            found.append(Statement(f"{cell}line {node.lineno}", node, lines))
+    return found
+
+
+def read(path: Path, notes: list[str]) -> list[Statement]:
+    return statements(load(path, notes), notes)
 
 
 def _salvage(
@@ -100,4 +135,6 @@ def _salvage(
             for first, last in zip([start, *cuts], [*cuts, end]):
                 yield from _salvage(cell, lines, first, last, notes)
             return
+    if sys.version_info < COLAB_PYTHON and problem.startswith("SyntaxError"):
+        problem += f" (the grader's Python {sys.version.split()[0]} is {OLDER})"
     notes.append(f"{cell}line {at + 1}: {problem}\n{lines[at].strip()[:200]}")

@@ -7,6 +7,7 @@ A line of the log is [kind, text]. The kinds are:
 
     start                   the step that begins: reading the file, a statement or a task
     passed, failed, hidden  how a task ended; "hidden" if only a hidden test failed
+    written                 a written answer, as [question, answer]
     note, id, empty         a remark for the feedback; the STUDENT_ID; that there is no code
     finished, stopped       the last line
 """
@@ -14,22 +15,21 @@ A line of the log is [kind, text]. The kinds are:
 import __future__
 
 import ast
+import copy
 import io
 import json
 import linecache
 import os
 import pickle
-import random
+import re
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any
-
-import numpy as np
 
 from tinygnn import manual_seed, set_num_threads
 from tinygnn.course import tasks
@@ -38,6 +38,11 @@ from tinygnn.course.grader.assignment import ID, Answers, Given, MarkedTask, Ste
 
 Names = dict[str, Any]
 READING = "reading the file"
+STALE = (
+    "The notebook shows PASS, but the grader runs it afresh from top to bottom. A cell was changed "
+    "or deleted after that PASS, or the cells ran in another order."
+)
+EDITED = "The test in your file differs from the handout's. The grader runs the handout's."
 FLOOD = 10**6  # bytes
 
 
@@ -61,6 +66,10 @@ class Job:
     limits: Limits
     own_tests: bool  # whether the tests are the submission's own, and run in its namespace
     top_level_seconds: float  # for the student's statements; then only the needed ones run
+    questions: list[str]  # whose written answers to find
+    failed: set[str] = field(
+        default_factory=set
+    )  # the steps of the tasks that have lost their marks
     skip: set[str] = field(default_factory=set)  # steps that an earlier worker marked or died in
 
 
@@ -82,14 +91,16 @@ def main() -> None:
 class Worker:
     def __init__(self, job: Job) -> None:
         self.job = job
+        self.tasks = [step for step in job.steps if isinstance(step, MarkedTask)]
+        self.answers = {n for step in job.steps if isinstance(step, Answers) for n in step.names}
+        self.seen: dict[str, Names] = {}  # the student's names as each of their tests met them
+        self.doubts: dict[str, str] = {}  # why the student may have seen a PASS that is none
         self.log_file = os.fdopen(os.dup(1), "w")
         for descriptor in 1, 2:  # from here on, what is printed is thrown away
             os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
         sys.stdout = sys.stderr = io.TextIOWrapper(_Sink(self.log), "utf-8", "replace")
-        _limit(job)
-        set_num_threads(1)
-        manual_seed(0)
-        tasks.run_at_once = False
+        # The runner stops a slow step. This is in case the runner itself is killed.
+        prepare(job.limits.memory, int(60 + job.limits.timeout * (5 * len(self.tasks) + 4)))
 
     def log(self, kind: str, text: str = "") -> None:
         print(json.dumps([kind, text]), file=self.log_file, flush=True)
@@ -102,11 +113,16 @@ class Worker:
 
     def run_submission(self) -> Names:
         """Run the student's statements one by one, whatever they raise."""
-        job, names = self.job, _namespace("submission")
+        job, names = self.job, namespace("submission")
         functions: Names = {}
         names["__file__"] = job.path.name
         notes: list[str] = []
-        statements = submission.read(job.path, notes) if self.starts(READING) else []
+        work = submission.Work({}, "", "")
+        work = submission.load(job.path, notes) if self.starts(READING) else work
+        statements = submission.statements(work, notes)
+        for name in job.questions:
+            self.log("written", json.dumps([name, submission.written_answer(work.prose, name)]))
+        self.doubts = {t.name: STALE for t in self.tasks if f"PASS  {t.name}\n" in work.printed}
         for note in notes:
             self.log("note", note)
         if not statements:
@@ -120,14 +136,26 @@ class Worker:
                 if failure := _failure(node, lines, names):
                     self.log("note", f"{where}: {failure}")
                 functions |= {n: names[n] for n in job.functions if callable(names.get(n))}
+            for task in self.tasks:
+                if isinstance(node, ast.FunctionDef) and node.name == task.function:
+                    self.meet_test(task, node, names | functions)
         # Scratch work such as `source, target = edge_index` must not break the answers above it.
         names |= functions
         if isinstance(names.get(ID), str | int):
             self.log("id", str(names[ID]).strip()[:100])
         return names
 
+    def meet_test(self, task: MarkedTask, node: ast.stmt, names: Names) -> None:
+        """Here, the student's own copy of the test printed its verdict."""
+        for name in mentioned(node) & names.keys():
+            if isinstance(names[name], list | dict | set) or hasattr(names[name], "flat"):
+                names[name] = copy.copy(names[name])  # a later line may change it in place
+        self.seen[task.name] = names
+        if ast.unparse(node) != ast.unparse(ast.parse(task.visible_code)):
+            self.doubts[task.name] = EDITED
+
     def run_tests(self, student: Names) -> None:
-        names, missing = student if self.job.own_tests else _namespace("tests"), set()
+        names, missing = student if self.job.own_tests else namespace("tests"), set()
         for step in self.job.steps:
             if isinstance(step, Answers):
                 names |= {name: student[name] for name in step.names if name in student}
@@ -137,29 +165,79 @@ class Worker:
                 if self.starts(where) and _failure(step.code, [], names):
                     self.log("note", f"{where} raised an error")
             else:
-                self.run_task(step, names, missing)
+                self.run_task(step, names, student, missing)
 
-    def run_task(self, task: MarkedTask, names: Names, missing: set[str]) -> None:
-        def test(code: str) -> None:
-            random.seed(0)
-            np.random.seed(0)
-            _execute(code, code.split("\n"), names)
-            names[task.function]()
-
-        if not self.starts(f"task {task.name}"):
-            return
-        failure, kind = tasks.attempt(lambda: test(task.code)), "failed"
-        if failure and task.has_hidden:  # what students see at once must not quote a hidden test
-            self.starts(f"task {task.name}")
-            visible_failure = tasks.attempt(lambda: test(task.visible_code))
-            failure, kind = (visible_failure, kind) if visible_failure else (failure, "hidden")
+    def run_task(self, task: MarkedTask, names: Names, student: Names, missing: set[str]) -> None:
+        """The task passes if any fair reading of the submission does."""
+        step, failures = f"task {task.name}", []
+        if step in self.job.skip:
+            return None
+        for replaced, remark in self.readings(task, names, student):
+            self.starts(step)
+            with _replacing(student, replaced), _replacing(names, replaced, self.answers):
+                failure, kind = (
+                    tasks.attempt(lambda: run_test(task.function, task.code, names)),
+                    "failed",
+                )
+                if failure is None:
+                    return self.log("passed", remark)
+                if task.has_hidden:  # what students see at once must not quote a hidden test
+                    self.starts(step)
+                    visible = tasks.attempt(
+                        lambda: run_test(task.function, task.visible_code, names)
+                    )
+                    failure, kind = (visible, kind) if visible else (failure, "hidden")
+            failures.append((kind, failure))
+        kind, failure = max(failures, key=lambda each: each[0] == "hidden")
         for name in missing:
-            if failure and f"name '{name}' is not defined" in failure:
+            if f"name '{name}' is not defined" in failure:
                 failure = f"The submission does not define {name}."
-        self.log(kind if failure else "passed", failure or "")
+        if kind == "failed" and task.name in self.doubts:
+            failure += f"\n{self.doubts[task.name]}"
+        if self.seen.get(task.name, student).get(ID) != student.get(ID) and kind == "hidden":
+            failure += f"\n{ID} was set again below this test. Only its last value counts."
+        self.job.failed.add(step)
+        return self.log(kind, failure)
+
+    def readings(
+        self, task: MarkedTask, names: Names, student: Names
+    ) -> Iterator[tuple[Names, str]]:
+        """What to put in place of the student's names, and what the feedback then says."""
+        lost = [each for each in self.tasks if f"task {each.name}" in self.job.failed]
+        solutions: Names = {}
+        for name, code in {} if self.job.own_tests else task.stand_ins.items():
+            if any(re.search(rf"\b{name}\b", t.code) and name not in t.stand_ins for t in lost):
+                with _replacing(names, {name: None}):
+                    execute(code, code.split("\n"), names)
+                    solutions[name] = names[name]
+        if solutions:
+            used = " and ".join(solutions)
+            yield solutions, f"Tested with the solution's {used}, so that one mistake costs once."
+        yield {}, ""
+        seen = self.seen.get(task.name, {})
+        if earlier := {n: v for n, v in seen.items() if student.get(n) is not v and n != ID}:
+            yield earlier | solutions, "Tested as it was at its test: a later line reuses a name."
 
 
-def _execute(code: str | ast.stmt, lines: list[str], names: Names) -> None:
+@contextmanager
+def _replacing(names: Names, replaced: Names, only: set[str] | None = None) -> Iterator[None]:
+    replaced = {name: value for name, value in replaced.items() if only is None or name in only}
+    before = {name: names[name] for name in replaced if name in names}
+    names |= replaced
+    try:
+        yield
+    finally:
+        for name in replaced:
+            names.pop(name, None)
+        names |= before
+
+
+def run_test(function: str, code: str, names: Names) -> None:
+    execute(code, code.split("\n"), names)
+    names[function]()
+
+
+def execute(code: str | ast.stmt, lines: list[str], names: Names) -> None:
     """Run some code, in such a way that a traceback can quote its `lines`."""
     file = f"lines {id(lines)}"
     linecache.cache[file] = 0, None, lines, file
@@ -171,7 +249,7 @@ def _execute(code: str | ast.stmt, lines: list[str], names: Names) -> None:
 def _failure(code: str | ast.stmt, lines: list[str], names: Names) -> str | None:
     """Run a top-level statement, and say what went wrong. Work that is not done yet is no error."""
     try:
-        _execute(code, lines, names)
+        execute(code, lines, names)
     except MemoryError:
         raise
     except (Exception, SystemExit) as error:
@@ -180,7 +258,7 @@ def _failure(code: str | ast.stmt, lines: list[str], names: Names) -> str | None
     return None
 
 
-def _namespace(name: str) -> Names:
+def namespace(name: str) -> Names:
     sys.modules[name] = ModuleType(name)  # dataclasses look their module up
     return vars(sys.modules[name])
 
@@ -205,16 +283,18 @@ def _needed(nodes: list[ast.stmt], steps: list[Step]) -> set[ast.stmt]:
     }
 
 
-def _limit(job: Job) -> None:
-    num_tasks = sum(isinstance(step, MarkedTask) for step in job.steps)
-    seconds = int(60 + job.limits.timeout * (2 * num_tasks + 4))  # in case the runner is killed
+def prepare(memory: int, seconds: int = 86400) -> None:
+    """Make this process one that tests run in: seeded, on one thread, and within these limits."""
+    set_num_threads(1)
+    manual_seed(0)
+    tasks.run_at_once = False
     with suppress(ImportError, ValueError):  # Windows has no such limits, and macOS refuses some
         import resource
 
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_CPU, (seconds, seconds))
         resource.setrlimit(resource.RLIMIT_FSIZE, (2**28, 2**28))
-        resource.setrlimit(resource.RLIMIT_DATA, (job.limits.memory * 2**20,) * 2)
+        resource.setrlimit(resource.RLIMIT_DATA, (memory * 2**20,) * 2)
 
 
 class _Sink(io.BytesIO):
