@@ -57,5 +57,5 @@ def _likely_fix(message: str, module: Any, args: tuple[Any, ...]) -> str:
     if graph is not None and a[:1] != b[:1] and [graph.num_nodes] in (a[:1], b[:1]):
         return "source(graph, x) or target(graph, x) turns a row per node into a row per edge"
     if a[:1] == b[:1] and len(a) != len(b):
-        return "to scale each row by one number, give those numbers an axis: w.unsqueeze(-1)"
+        return "to scale each row by one number, give those numbers an axis: w[..., None]"
     return "map one side to the other's width with a Linear layer, or join them with F.cat"
