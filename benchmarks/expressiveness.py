@@ -148,13 +148,13 @@ def countable():
 
 
 def squashing():
-    """Test accuracy on the transfer task, over five seeds. The new edge touches neither end."""
+    """Test accuracy on the transfer task, over three seeds."""
     barbell = theory.barbell(10, 3)
     cases = {
         "barbell": (barbell, 8, 21),
         "path of the same length": (theory.barbell(2, 3), 0, 5),
         "barbell, virtual node": (transforms.add_virtual_node(barbell), 8, 21),
-        "barbell, one new edge": (theory.rewire(barbell, 1), 8, 21),
+        "barbell, ten new edges": (theory.rewire(barbell, 10), 8, 21),
     }
 
     def accuracy(case, layer, depth, seed):
@@ -164,9 +164,9 @@ def squashing():
         train.fit(model, task, epochs=200, progress=False, rng=seed)
         return 100 * train.evaluate(model, task).score
 
-    rows, depths = [], (2, 3, 5, 8, 12)
+    rows, depths = [], (2, 3, 5, 8)
     for layer, (name, case) in product(("gcn", "gin"), cases.items()):
-        scores = [[accuracy(case, layer, depth, seed) for seed in range(5)] for depth in depths]
+        scores = [[accuracy(case, layer, depth, seed) for seed in range(3)] for depth in depths]
         rows.append([layer, name, *(f"{np.mean(s):.0f} ± {np.std(s):.0f}" for s in scores)])
     print(table(["Layer", "Graph", *(f"{depth} layers" for depth in depths)], rows))
 

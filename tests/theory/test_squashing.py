@@ -59,6 +59,12 @@ def test_each_new_edge_is_the_best(graph, count):
         assert total(added[: k + 1]) == pytest.approx(best)
 
 
+@pytest.mark.parametrize("weight", [1e-14, 1e12])
+def test_resistance_with_any_unit_of_weight(weight):
+    path = tg.Graph.from_edges([(0, 1), (1, 2)], 4, edge_weight=[weight] * 2)
+    np.testing.assert_allclose(theory.effective_resistance(path, 0) * weight, [0, 1, 2, np.inf])
+
+
 def test_a_batch_is_rewired_graph_by_graph():
     one = theory.barbell(3, 2)
     both, alone = theory.rewire(tg.batch([one, one]), 2), theory.rewire(one, 2)

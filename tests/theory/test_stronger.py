@@ -105,9 +105,12 @@ def test_attention_over_equal_rows_sees_no_distances():
     assert compare(g, h, "transformer").verdict == "separates"
 
 
-def test_who_reads_edge_features():
+@pytest.mark.parametrize("one, two", [(1, 2), ("single", "double")])
+def test_who_reads_edge_features(one, two):
     square = [(0, 1), (1, 2), (2, 3), (3, 0)]
-    g, h = (tg.Graph.from_edges(square, edge_attr=e) for e in ([1, 2, 1, 2], [1, 1, 2, 2]))
+    g, h = (
+        tg.Graph.from_edges(square, edge_attr=e) for e in ([one, two] * 2, [one, one, two, two])
+    )
     names = [*theory.MODELS, "1-wl"]
     found = dict(zip(names, theory.compare_models(g, h, names)))
     separating = [name for name in names if found[name].verdict != "cannot"]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tinygnn import theory, wl
 from tinygnn.features import patterns
+from tinygnn.theory.counting import as_pattern
 
 Table = dict[str, list[theory.Counting]]  # for each model: in a graph, and then at each role
 
@@ -62,7 +63,7 @@ def run(args: argparse.Namespace) -> None:
 def _read(given: str) -> tuple[patterns.Pattern, list]:
     """The pattern, and what its nodes are called."""
     if not Path(given).exists():
-        pattern = patterns.parse(given)
+        pattern = as_pattern(given)
         return pattern, list(range(pattern.size))
     from tinygnn import io
 

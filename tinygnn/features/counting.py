@@ -16,7 +16,7 @@ from tinygnn.features.patterns import Pattern, PatternLike, canonical, images, o
 from tinygnn.graph import Graph
 from tinygnn.sparse.indexing import spans, stable_order
 
-MAX_WORK = 2e9  # partial maps in one step: a few minutes
+MAX_WORK = 5e8  # partial maps in one step: about a minute
 MAX_HELD = 2**19  # of them in memory at a time
 
 
@@ -169,7 +169,7 @@ def _common_neighbours(
         return
     if work[-1] / share > MAX_WORK:
         raise ValueError(
-            "this graph holds too many partial copies of the pattern to count in a few minutes: "
+            "this graph holds too many partial copies of the pattern to count in minutes: "
             "take a smaller pattern, or a sparser graph"
         )
     pieces = np.split(columns, work.searchsorted(np.arange(MAX_HELD, work[-1], MAX_HELD)))

@@ -61,9 +61,9 @@ class Pattern(NamedTuple):
 
     def rooted_at(self, root: int) -> Pattern:
         """The same pattern, in which `root` and 0 have swapped numbers."""
-        if root not in range(self.size):
+        if not isinstance(root, int | np.integer) or not 0 <= root < self.size:
             raise ValueError(f"the root must be a node from 0 to {self.size - 1}, not {root}")
-        swap = {0: root, root: 0}
+        swap = {0: int(root), root: 0}
         return Pattern.of((swap.get(u, u), swap.get(v, v)) for u, v in self.edges)
 
     def __str__(self) -> str:

@@ -122,7 +122,11 @@ def can_count(
     if not isinstance(model, str):
         raise TypeError(f"a proof needs the name of a model or a test, not {model!r}")
     row = None if model.lower() in wl.TESTS else MODELS[model_name(model)]
-    test, pattern, rooted = row.test if row else model.lower(), parse(pattern), root is not None
+    test, pattern, rooted = (
+        row.test if row else model.lower(),
+        as_pattern(pattern),
+        root is not None,
+    )
     start = pattern.rooted_at(root or 0)
     needed = [start] if homomorphisms else list(images(start, rooted))
     obstacles = tuple(image for image in needed if not _in_family(test, image, rooted))
@@ -149,6 +153,12 @@ def can_count(
             "a cycle and of a clique the same row, so it cannot even count edges."
         )
     return Counting("can" if can else "cannot", told, pattern, root, homomorphisms, test, obstacles)
+
+
+def as_pattern(pattern: PatternLike) -> Pattern:
+    """`patterns.parse`, which here also takes the names of the gallery's graphs."""
+    in_gallery = isinstance(pattern, str) and pattern.lower() in gallery.GRAPHS
+    return parse(gallery.graph(str(pattern)) if in_gallery else pattern)
 
 
 @cache

@@ -127,10 +127,13 @@ def _spread(p: np.ndarray) -> np.ndarray:
 
 
 def _inverse_laplacian(graph: Graph) -> np.ndarray:
-    """The pseudo-inverse. L is 0 on each component's constant vector, so those are lifted to 1."""
+    """The pseudo-inverse. L is 0 on each component's constant vector, so that eigenvalue is
+    first lifted, to the size of the others."""
     laplacian, part = _laplacian(graph), _components(graph)
     mean = (part[:, None] == part) / np.bincount(part)[part]
-    return np.linalg.inv(laplacian + mean) - mean
+    lift = mean @ laplacian.diagonal()
+    lift[lift == 0] = 1
+    return np.linalg.inv(laplacian + lift * mean) - mean / lift
 
 
 def _laplacian(graph: Graph) -> np.ndarray:
