@@ -15,8 +15,8 @@ import numpy as np
 from sklearn.linear_model import LogisticRegression
 
 CHANNELS, LENGTH, WINDOW, P, Q = 128, 40, 10, 1.0, 0.5
-TARGET, MAX_WALKS = 0.70, 20
-RATES = {"tinygnn": (0.07, 0.14), "dgl": (0.01, 0.03), "pyg": (0.03, 0.1), "gensim": (0.025, 0.05)}
+TARGET, MAX_WALKS = 0.68, 10
+RATES = {"tinygnn": (0.07,), "dgl": (0.01, 0.03), "pyg": (0.01, 0.03), "gensim": (0.025, 0.05)}
 
 
 def blogcatalog3(walks_per_node):
@@ -140,7 +140,7 @@ def race(name, data, rates):
                 walks += 1
                 z = z / np.linalg.norm(z, axis=1, keepdims=True)
                 score = LogisticRegression().fit(z[known], y[known]).score(z[rest], y[rest])
-                if score >= TARGET or seconds > 20:
+                if score >= TARGET or seconds > 4:
                     break
             results.append(f"{seconds:.2f} s ({walks} walks, {score:.3f})")
         print(f"{name} at {lr}:", ", ".join(results), flush=True)

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from tinygnn import features, shallow, train
+from tinygnn import experiment, features, train
 from tinygnn.experiment.problem import Problem
-from tinygnn.shallow.heuristics import katz_work
+from tinygnn.experiment.tasks.nodes import NodeLabels
+from tinygnn.graph import Graph
 from tinygnn.splits import LinkStage, Stages
 
 MAX_WALKS = 10**7  # Katz's score is left out where it would follow more
@@ -13,7 +14,8 @@ MAX_WALKS = 10**7  # Katz's score is left out where it would follow more
 def homophily_line(problem: Problem) -> str:
     """For classes of nodes; otherwise, or if no edge joins two labelled nodes, it is empty."""
     graph, y = problem.graph, problem.y
-    if problem.kind != "class" or y is None or getattr(graph, "y_level", None) != "node":
+    is_for_nodes = isinstance(experiment.TASKS[problem.task], NodeLabels)
+    if problem.kind != "class" or y is None or not is_for_nodes or not isinstance(graph, Graph):
         return ""
     edge, adjusted = features.edge_homophily(graph, y), features.adjusted_homophily(graph, y)
     if np.isnan(adjusted):
@@ -28,11 +30,12 @@ def best_heuristic(stages: Stages, objective: train.Objective) -> tuple[str, flo
 
     Each sees the edges that the model sees at that stage.
     """
+    from tinygnn.shallow.heuristics import HEURISTICS, katz, katz_work
 
     def score(name: str, stage: LinkStage) -> float:
-        return objective.score(stage.labels, shallow.HEURISTICS[name](stage.graph, stage.pairs))
+        return objective.score(stage.labels, HEURISTICS[name](stage.graph, stage.pairs))
 
     is_cheap = katz_work(stages.test.graph, stages.test.pairs).sum() <= MAX_WALKS
-    names = [name for name, rule in shallow.HEURISTICS.items() if is_cheap or rule != shallow.katz]
+    names = [name for name, rule in HEURISTICS.items() if is_cheap or rule != katz]
     best = max(names, key=lambda name: score(name, stages.val))
     return best, score(best, stages.test)

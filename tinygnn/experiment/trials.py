@@ -1,6 +1,7 @@
 """Models that are not fitted by the plain loop: the `fit` functions of `networks.MODELS`.
 
 Each takes a run's `Setup` and yields a `Trial` for each choice. Validation picks one of them.
+Each imports its method itself, so that other commands start no slower.
 """
 
 from __future__ import annotations
@@ -11,11 +12,11 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
-from scipy.special import logit, softmax
 
-from tinygnn import experiment, models, nn, shallow, train
+from tinygnn import experiment, models, nn, train
 from tinygnn.autograd import Tensor
 from tinygnn.graph import Graph
+from tinygnn.nn import functional as F
 
 if TYPE_CHECKING:
     from tinygnn.experiment.setups import Setup
@@ -69,6 +70,8 @@ def no_weights(*sizes: Any) -> nn.Module:
 
 def label_propagation(setup: Setup, progress: bool) -> Iterator[Trial]:
     """Each node gets a weighted mean of the training labels; one that none reaches, their mean."""
+    from tinygnn import shallow
+
     task, kind = _whole_graph(setup), setup.problem.kind
     known, labels = task.split.train, setup.targets.reshape(len(setup.targets), -1)
     if kind == "class":
@@ -83,12 +86,15 @@ def label_propagation(setup: Setup, progress: bool) -> Iterator[Trial]:
         output, weight = np.tile(labels.mean(axis=0), (len(y), 1)), spread[:, -1:]
         np.divide(spread[:, :-1], weight, out=output, where=weight > 0)
         if kind != "value":
-            output = (np.log if kind == "class" else logit)(output.clip(TINY, 1 - TINY))
+            output = output.clip(TINY, 1 - TINY)
+            output = np.log(output if kind == "class" else output / (1 - output))
         yield Trial(output, {"alpha": alpha})
 
 
 def correct_and_smooth(setup: Setup, progress: bool) -> Iterator[Trial]:
     """An MLP on the features, whose guesses are then corrected and smoothed over the graph."""
+    from tinygnn import shallow
+
     task = _whole_graph(setup)
     if setup.problem.kind != "class":
         raise ValueError("correct-and-smooth needs one class for each node: use label-propagation")
@@ -97,13 +103,15 @@ def correct_and_smooth(setup: Setup, progress: bool) -> Iterator[Trial]:
     history, logits = _classify(model, graph.x, setup, progress)
     for alpha in ALPHAS:
         scores = shallow.correct_and_smooth(
-            graph, softmax(logits, axis=1), graph.y, task.split.train, alpha, alpha
+            graph, F.softmax(logits, dim=1).data, graph.y, task.split.train, alpha, alpha
         )
         yield Trial(np.log(scores.clip(TINY)), {"alpha": alpha}, history)
 
 
 def node2vec(setup: Setup, progress: bool) -> Iterator[Trial]:
     """Vectors from random walks, learnt without labels, and then a linear model on them."""
+    from tinygnn import shallow
+
     task, s = _whole_graph(setup), setup.settings
     options = {name: getattr(s, name) for name in ("walks_per_node", "walk_length", "window")}
     is_open = s.p is None and s.q is None

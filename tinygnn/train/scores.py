@@ -6,9 +6,9 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax
 
 from tinygnn import metrics
+from tinygnn.nn import functional as F
 from tinygnn.train.objectives import Objective
 
 Score = Callable[[np.ndarray, np.ndarray], float]
@@ -88,4 +88,4 @@ def _class_confidence(logits: np.ndarray) -> np.ndarray:
     """Of two classes, the log-odds of the second. Probabilities would round to 1, and tie."""
     if logits.shape[1] == 2:
         return logits[:, 1] - logits[:, 0]
-    return log_softmax(logits.astype(np.float64), axis=1)
+    return F.log_softmax(logits.astype(np.float64), dim=1).data
