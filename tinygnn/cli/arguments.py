@@ -6,10 +6,12 @@ from typing import Any
 from tinygnn import datasets, experiment, io
 
 
-def add_data_arguments(parser: argparse.ArgumentParser) -> None:
+def add_data_arguments(parser: argparse.ArgumentParser) -> argparse.Action:
     names = ", ".join(datasets.LOADERS)
     add = parser.add_argument
-    add("data", metavar="DATA", help=f"a graph file, a folder of them, a TU set, or: {names}")
+    data = add(
+        "data", metavar="DATA", help=f"a graph file, a folder of them, a TU set, or: {names}"
+    )
     add("--task", choices=experiment.TASKS, help="default: the labels that there are, or link")
     add = add_file_arguments(parser).add_argument
     add("--label", metavar="COLUMN", help="what to predict: a name, or a number from 1")
@@ -18,6 +20,7 @@ def add_data_arguments(parser: argparse.ArgumentParser) -> None:
     add("--ignore", metavar="COLUMNS", default="", help="columns that are no features, as a,b")
     add("--use", metavar="COLUMNS", default="", help="beside SMILES, columns that are features")
     add("--directed", action="store_true", help="an edge list's rows run one way")
+    return data
 
 
 def load_problem(args: argparse.Namespace) -> experiment.Problem:

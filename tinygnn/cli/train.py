@@ -11,6 +11,7 @@ from tinygnn import experiment, features, io, train
 from tinygnn.cli.arguments import add_data_arguments, load_problem
 from tinygnn.cli.reading import describe
 from tinygnn.experiment.context import homophily_line
+from tinygnn.experiment.networks import model_spec
 from tinygnn.models import layer_names
 from tinygnn.nn.basic import ACTIVATIONS
 
@@ -22,12 +23,11 @@ def whole_numbers(text: str) -> tuple[int, ...]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_data_arguments(parser)
+    add_data_arguments(parser).required = False  # it may be the last word of --model
     add = parser.add_argument
     names = experiment.model_names()
     several = f"{', '.join(names)}; several are compared with the first, in one table"
-    options = {"type": str.lower, "choices": names, "default": ["gcn"], "metavar": "NAME"}
-    add("--model", dest="models", nargs="+", help=several, **options)  # type: ignore[arg-type]
+    add("--model", dest="models", nargs="+", default=["gcn"], metavar="NAME", help=several)
     add("--runs", type=int, help="default: each fold or published split, or 1 (5 to compare)")
     add("--seed", type=int, default=0)
     add("--jobs", type=int, help="processes that share the runs (default: one for each core)")
@@ -92,6 +92,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    if args.data is None and len(args.models) > 1:  # as in --model gat cora
+        args.data = args.models.pop()
+    if args.data is None or args.data in experiment.model_names() and not Path(args.data).exists():
+        raise ValueError("say what to train on: tinygnn train DATA --model NAME")
+    args.models = [name.lower() for name in args.models]
+    for name in args.models:
+        model_spec(name)  # refuses an unknown one
     given = {field.name: getattr(args, field.name, None) for field in fields(experiment.Settings)}
     changes = {k: None if v == "none" else v for k, v in given.items() if v is not None}
     if args.features == "none":

@@ -15,6 +15,15 @@ from tinygnn.models import layer_names
 # The backbone of the GAug paper. A narrower one, or one with dropout on x, gains little from edits.
 _FOR_AUGMENTING = {"hidden": 128, "decay_first_layer_only": False}
 
+# Labels that take several hops to work out, from a few exact columns. For minesweeper it is the
+# kind of network that Platonov et al. trained, but narrower; for ba-shapes, GNNExplainer's.
+_DEEP = {"input_dropout": 0.0, "weight_decay": 0.0, "head_layers": 1, "attention_dropout": 0.0}
+_FOR_DATA = {
+    "minesweeper": _DEEP
+    | {"layers": 5, "hidden": 32, "skip": "sum", "norm": "batch_norm", "dropout": 0.2},
+    "ba-shapes": _DEEP | {"layers": 3, "hidden": 24, "dropout": 0.0, "epochs": 600},
+}
+
 
 def default_settings(data: Dataset | Problem, model: str = "gcn", **changes: Any) -> Settings:
     """The paper's settings for this model and kind of data, with `changes` on top."""
@@ -22,6 +31,8 @@ def default_settings(data: Dataset | Problem, model: str = "gcn", **changes: Any
     name = layer_names().get(model, model)
     chosen: dict[str, Any] = {"hidden": 64, "heads": 4 if name == "gat" else 1}
     chosen |= TASKS[problem.task].defaults(problem, name)
+    if problem.schema is None and problem.y is not None:
+        chosen |= _FOR_DATA.get(problem.name, {})
     chosen["metric"] = problem.metric or chosen.get("metric")
     # A sparse data set is a bag of words, which has no units to scale away.
     chosen["scale_features"] = problem.schema is not None or not issparse(problem.graph.x)

@@ -23,6 +23,12 @@ from tinygnn.theory.squashing import effective_resistance, influence, rewire, sp
 from tinygnn.theory.symmetry import Symmetry, check_symmetry
 from tinygnn.theory.trees import Tree, unroll
 from tinygnn.theory.verdicts import compare, compare_models, ladder
+from tinygnn.theory.walks import (
+    stationary_distribution,
+    walk_distributions,
+    walk_matrix,
+    walk_period,
+)
 
 __all__ = [
     "MODELS",
@@ -52,8 +58,12 @@ __all__ = [
     "smooth",
     "smoothing_limit",
     "smoothing_rate",
+    "stationary_distribution",
     "spectral_gap",
     "transfer_task",
     "unroll",
+    "walk_distributions",
+    "walk_matrix",
+    "walk_period",
     "wl_and_gin",
 ]
