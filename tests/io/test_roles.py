@@ -32,7 +32,7 @@ def edges_of(source):
     return list(zip(*source.ids[source.pairs].tolist()))
 
 
-@pytest.mark.parametrize("order", itertools.permutations(range(3)))
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
 @pytest.mark.parametrize(
     "names", ["user_id item_id rating", "userId movieId rating", ":START_ID(A) :END_ID(B) stars"]
 )
@@ -61,7 +61,7 @@ def test_a_table_of_one_kind_joins_that_kind(write):
         io.read(edges, write("id,age", ages, "n.csv"))
 
 
-@pytest.mark.parametrize("order", itertools.permutations(range(3)))
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
 @pytest.mark.parametrize("names", ["edge_id u v", "id from_user to_user", "nr left right", ""])
 def test_the_numbers_of_edges_are_never_an_end(write, names, order):
     rows = [[(i, *edge)[j] for j in order] for i, edge in enumerate(EDGES)]
@@ -235,3 +235,8 @@ def test_dataframes_and_workbooks(tmp_path):
     again = io.read_graph(tmp_path / "e.xlsx", tmp_path / "n.xlsx", label="club")
     for field in "edge_index", "edge_weight", "x", "y":
         np.testing.assert_array_equal(getattr(again, field), getattr(graph, field))
+
+
+def test_a_second_spelling_of_an_id_gets_a_warning(write, caplog):
+    io.read(write("source,target", [("Ann", "Bob"), ("Bob", "Eve"), ("bob.", "Ann")]))
+    assert "'bob.', which occurs once, and 'Bob'" in caplog.text

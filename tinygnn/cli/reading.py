@@ -13,6 +13,8 @@ def describe(schema: io.Schema) -> str:
         )
     features = listed([column.name for column in schema.features])
     lines.append(f"node feature columns: {features}; edge weight column: {schema.weight or 'none'}")
+    if schema.edge_features:
+        lines.append(f"edge feature columns: {listed([c.name for c in schema.edge_features])}")
     for reason in dict.fromkeys(schema.left_out.values()):
         names = [name for name, why in schema.left_out.items() if why == reason]
         lines.append(f"left out column {listed(names)}: {reason}")

@@ -1,11 +1,13 @@
 """From a table with a row for each edge to numbered nodes and edges."""
 
+import logging
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from tinygnn.io.columns import meaning
 from tinygnn.io.roles import ROW_NUMBERS, Ends, Question, Roles, named, plain
 from tinygnn.io.schema import Attributes
 from tinygnn.io.source import Source
@@ -60,3 +62,8 @@ def _check_ids(table: Table, ids: np.ndarray, pairs: np.ndarray) -> None:
                 f"{table.where(int(uses.any(axis=0).argmax()))}: {ids[words[0]]!r} is the only id "
                 "that is no number: correct it, or give that node a number"
             )
+    if ids.dtype == object and (is_once := np.bincount(pairs.ravel()) == 1).any():
+        usual = {meaning(name): name for name in ids[~is_once].tolist()}
+        if odd := next((name for name in ids[is_once].tolist() if meaning(name) in usual), None):
+            message = "%s: %r, which occurs once, and %r are read as two nodes"
+            logging.getLogger(__name__).warning(message, table.path, odd, usual[meaning(odd)])

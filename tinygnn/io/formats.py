@@ -123,7 +123,7 @@ def open_file(data: Any, directed: bool, roles: Roles, labels: Any = None) -> Ta
         return _with_decimal(Table.from_frame(data), roles)
     path = Path(data)
     if path.is_dir():
-        said = vars(roles) | {"bipartite": False}
+        said: dict[str, Any] = vars(roles) | {"bipartite": False}
         files = _graph_files(path, labels if isinstance(labels, str | Path) else None)
         return _together(path, {file: read(file, None, directed, **said) for file in files})
     ending = _ending(path)

@@ -122,7 +122,7 @@ class Roles:
             is_two = True
         if is_two is None and is_shared and ids.dtype != object and not has_nodes:
             is_stated = self.source or self.target or _conventional(table)
-            if not is_stated and _may_be_two(table, ends, ids, pairs, out @ into / len(table)):
+            if not is_stated and _may_be_two(table, ends, ids, pairs, int(out @ into) / len(table)):
                 raise Question(
                     f"{table.path}: is {ids[(out * into).argmax()]} in column {ends[0]} the same "
                     f"node as in column {ends[1]}, or are these two kinds, like users and items?",
@@ -180,11 +180,13 @@ def _by_position(table: Table, free: list[str]) -> tuple[str, str]:
     if len(free) < 2 and len(table.names) < 2:
         place = table.where(0) if len(table) else path
         raise ValueError(f"{place}: an edge list needs two node ids in each row")
-    shares = _shares(table, free[:6]) if len(free) > 2 or table.has_header else {}
-    best = max(shares, key=shares.__getitem__, default=(*free, "?", "?")[:2])
+    shares = _shares(table, free[:2]) if len(free) > 2 or table.has_header else {}
+    if len(free) > 2 and (table.has_header or sum(shares.values()) < 0.9):  # others could do better
+        shares = _shares(table, free[:6])
+    best = max(shares, key=shares.__getitem__, default=(*free, *table.names[::-1])[:2])
     is_keyed = len(free) < 2 or (plain(free[0]) in ROW_NUMBERS and len(table) > 3)
     if is_keyed and len(_values(table, table.names[0])) == len(table):
-        if not shares.get(best):
+        if not any(shares.values()):
             raise ValueError(
                 f"{path} looks like a table of nodes: give it as --nodes, after the edges. If "
                 "these are edges, name their ends with --source and --target"

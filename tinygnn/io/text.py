@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -50,8 +50,8 @@ class TextTable(Table):
 
     def __init__(self, path: FilePath, text: str, header: bool | None) -> None:
         self.path, self._bytes, self._spelt = path, text.encode(), dict[str, np.ndarray]()
-        lines = (line for line in self._lines() if line.strip() and not is_comment(line))
-        lines = list(islice(lines, _SAMPLE))
+        given = (line for line in self._lines() if line.strip() and not is_comment(line))
+        lines = list(islice(given, _SAMPLE))
         if any(len(line) > 30 * MAX_COLUMNS for line in lines):
             raise ValueError(f"{path} is no table: a line has over {30 * MAX_COLUMNS:,} characters")
         self.delimiter = delimiter_of(lines)
@@ -90,21 +90,20 @@ class TextTable(Table):
 
     def _rows(self) -> Iterator[tuple[int, list[str]]]:
         """(line number, cells) for each row that is neither empty nor clearly a comment."""
-        lines, number = self._lines(), 0
+        start = 0  # the line on which the row that is being read began
 
-        def one_row() -> Iterator[str]:
+        def lines() -> Iterator[str]:
             """The parser asks for another line within a row only while a quote is open."""
-            nonlocal number, start
-            for number, line in enumerate(lines, 1):  # noqa: B007
+            nonlocal start
+            for number, line in enumerate(self._lines(), 1):
                 if start or not is_comment(line):
                     start = start or number
                     yield line
             if start:
                 raise csv.Error("the file ends inside a cell")
 
-        start = 0
         try:
-            for row in cut(one_row(), self.delimiter):
+            for row in cut(lines(), self.delimiter):
                 if any(cells := [cell.strip() for cell in row]):
                     yield start, cells
                 start = 0
@@ -161,15 +160,23 @@ class TextTable(Table):
         body = self._bytes.split(b"\n", self._start - 1)[-1] if sample else b""
         if not body or (b'"' in body and (b' "' in body or body.count(b'"') % 2)):
             return None
+        # Below the last quote every line is a row, so the empty ones and comments can be skipped.
+        quoted, quote, rest = body.rpartition(b'"')
+        gaps = rb" \t" + self.delimiter.encode()
+        no_row = rb"\n(?=[#%%%s])(?:[#%%](?:[ #%%].*)?|[%s]+)(?=\n|\Z)" % (gaps, gaps)
+        self._body = quoted + quote + re.sub(no_row, b"", rest)
+        padding = {f" {j}": "O" for j in range(len(self.names), len(sample[0]))}
         is_padded = cache(lambda: re.search(rb"0(?<![-+.\w]0)\d", body))  # as 007 is
         kinds = {}
         for j, name in enumerate(self.names):
             kind = _kind({row[j] for row in sample if j < len(row)}, j, self.delimiter)
             kinds[name] = "O" if kind == "i8" and is_padded() else kind
-        texts = dict.fromkeys(kinds, "O")
+        texts = dict.fromkeys(kinds := kinds | padding, "O")
         for attempt, has_gaps in (kinds, False), (kinds, True), (texts, False):
             with suppress(ValueError):
                 columns = self._load(attempt, has_gaps)
+                if any(any(columns.pop(name)) for name in padding):
+                    return None
                 first = columns[self.names[0]]
                 odd = set(first.tolist()) if first.dtype == object else set()
                 if any(
@@ -184,18 +191,18 @@ class TextTable(Table):
         convert: Any = {"O": cache(str.strip)}  # with the cache, equal cells are stored once
         if has_gaps:
             convert["f8"] = lambda cell: np.nan if cell.strip() in MISSING else float(cell)
-        places = {j: kinds[name] for j, name in enumerate(self.names) if name in kinds}
+        is_all = len(kinds) >= len(self.names)
+        places = dict(zip(count() if is_all else map(self.names.index, kinds), kinds.values()))
         with warnings.catch_warnings():
             # Before 2.3, NumPy only warns when it cuts 1.5 down to an integer.
             warnings.filterwarnings("error", "loadtxt", DeprecationWarning)
             columns = np.loadtxt(
-                self._lines(),
+                io.TextIOWrapper(io.BytesIO(self._body), "utf-8"),
                 list(kinds.items()),
                 comments=None,
                 delimiter=self.delimiter.strip(" ") or None,
                 converters={j: convert[kind] for j, kind in places.items() if kind in convert},
-                skiprows=self._start - 1,
-                usecols=None if len(kinds) == len(self.names) else list(places),
+                usecols=None if is_all else list(places),
                 ndmin=1,
                 quotechar='"',
             )
