@@ -8,19 +8,18 @@ from tinygnn.io.formats import GRAPH_ENDINGS
 from tinygnn.io.writing import check_writable
 
 # By the arguments' names, so that a new command is covered without a word.
-INPUTS = ("data", "nodes", "graphs", "pairs", "query", "a", "b", "model")
+INPUTS = ("data", "nodes", "graphs", "pairs", "query", "a", "b")
+LOAD_MODELS = ("predict", "embed", "search")  # elsewhere --model is a name, and no file
 OUTPUTS = ("out", "output", "save", "predictions", "plot")
 
 
 def check_outputs(args: argparse.Namespace) -> None:
     inputs, outputs = (
         [value for name in names if isinstance(value := getattr(args, name, None), str)]
-        for names in (INPUTS, OUTPUTS)
+        for names in (INPUTS + ("model",) * (args.command in LOAD_MODELS), OUTPUTS)
     )
     if args.command == "course":  # its --out is a folder, in which it keeps what it finds
         return
-    if args.command == "train":  # its --model is no file
-        inputs.remove(args.model)
     if args.command == "embed":
         endings = [".names.csv"] + [".model.npz"] * (args.model is None)
         outputs += [str(Path(args.out).with_suffix(ending)) for ending in endings]
