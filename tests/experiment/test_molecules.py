@@ -111,7 +111,10 @@ def test_train_and_predict_with_gaps_in_the_labels(Chem, table, capsys, model):
     cells = {k: np.where(gap, "", np.array(v, int)) for (k, v), gap in zip(labels.items(), gaps)}
     path = table(mol=SMILES, **cells)
     command = ["train", path, "--smiles", "mol", "--label", "chloro,aromatic", "--model", model]
-    assert main([*command, *SMALL, "--epochs", "40", "--save", "m.npz", "--json"]) == 0
+    assert (
+        main([*command, *SMALL, "--lr", "0.005", "--epochs", "40", "--save", "m.npz", "--json"])
+        == 0
+    )
     assert json.loads(capsys.readouterr().out)["test_mean"] > 0.9
 
     new = table("new.csv", key=list("abcd"), smiles=["ClCCC1CCC1C", "no", "c1ccccc1CCO", "[Na+]"])

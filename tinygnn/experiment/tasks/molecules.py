@@ -29,14 +29,15 @@ ENOUGH_TO_RANK = 20  # molecules of the rarer class, so that each part of a spli
 _DEFAULTS: dict[str, Any] = {
     "hidden": 64,
     "layers": 4,
-    "norm": None,  # under a sum readout, the noise of batch statistics adds up over the atoms
     "skip": "sum",
-    "dropout": 0.2,
-    "lr": 0.005,
     "halve_lr_every": None,
     "cosine": True,
     "batch_size": 64,
 }
+# Many values add up over the atoms. So would the noise of dropout and of batch statistics.
+_FOR_VALUES = {"readout": "sum", "norm": None, "dropout": 0.0, "lr": 0.005, "weight_decay": 1e-5}
+# Classes say less about each molecule, and are soon learnt by heart.
+_FOR_CLASSES = {"readout": "mean", "norm": "batch_norm", "dropout": 0.2, "lr": 0.001}
 
 
 @dataclass(frozen=True, repr=False)
@@ -102,13 +103,14 @@ class Molecules(GraphLabels):
         return _problem(request, cast(io.Schema, predictor.schema).features)
 
     def defaults(self, problem: Problem, model: str) -> dict[str, Any]:
-        """The field's usual metrics, and fewer epochs for a table of over 12,000 molecules."""
-        chosen = super().defaults(problem, model) | _DEFAULTS
-        epochs = 150 if problem.kind == "value" and model != "gps" else 100
-        chosen["epochs"] = int(np.clip(epochs * 12_000 // max(problem.known.sum(), 1), 20, epochs))
+        """With the field's usual metrics. A small table needs more epochs than a large one."""
+        chosen, count = super().defaults(problem, model) | _DEFAULTS, max(problem.known.sum(), 1)
         if problem.kind == "value":
-            chosen |= {"metric": "mae", "dropout": 0.0, "weight_decay": 1e-5}
-        elif problem.kind == "multi-label" or len(cast(io.Column, problem.label).classes) == 2:
+            most = 100 if model == "gps" else 150
+            epochs = int(np.clip(most * 12_000 // count, 20, most))
+            return chosen | _FOR_VALUES | {"metric": "mae", "epochs": epochs}
+        chosen |= _FOR_CLASSES | {"epochs": int(np.clip(80_000 // count, 40, 300))}
+        if problem.kind == "multi-label" or len(cast(io.Column, problem.label).classes) == 2:
             rarer = np.minimum(*(np.sum(problem.y == answer, axis=0) for answer in (0, 1)))
             chosen["metric"] = "roc-auc" if rarer.max() >= ENOUGH_TO_RANK else "accuracy"
         return chosen
