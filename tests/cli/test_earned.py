@@ -65,6 +65,8 @@ def leaky_tables(draw):
             {f"is{c}": y == c for c in range(1, y.max() + 1)},
         ]
         label = np.array(["a", "b", "a;b", "b;c"] if kind == "multi-label" else list("wxyz"))[y]
+    elif kind != "sign":
+        copies.append({"band": np.array(["low", "mid", "high"])[np.digitize(y, [70, 90])]})
     columns = draw(st.sampled_from(copies))
     if is_sorted:
         columns = {draw(st.sampled_from(["Unnamed: 0", "nr"])): np.arange(N) + 1}
@@ -127,7 +129,9 @@ def test_negatives_join_one_of_each_kind(sides, seed, directed):
     )
 
 
-@pytest.mark.parametrize("change", [lambda d: d, np.log1p, lambda d: (d / 199).round(3)])
+@pytest.mark.parametrize(
+    "change", [lambda d: d, np.log1p, lambda d: (d / 199).round(3), lambda d: d // 5]
+)
 def test_whole_graph_degrees_with_a_gap_are_left_out(change):
     degree = change(np.bincount(PAIRS.ravel()) * 1.0)
     nodes = write("n.csv", {"id": range(N), "d": ["", *degree[1:]], "noise": NOISE})

@@ -240,3 +240,10 @@ def test_dataframes_and_workbooks(tmp_path):
 def test_a_second_spelling_of_an_id_gets_a_warning(write, caplog):
     io.read(write("source,target", [("Ann", "Bob"), ("Bob", "Eve"), ("bob.", "Ann")]))
     assert "'bob.', which occurs once, and 'Bob'" in caplog.text
+
+
+@pytest.mark.parametrize("index", ["", "index", "Unnamed: 0"])
+def test_an_index_is_not_taken_for_the_ids_beside_it(write, index):
+    nodes = write(f"{index},person,age", [(i, 29 - i, i % 7) for i in range(30)], "n.csv")
+    with pytest.raises(io.Question, match="--id person"):
+        io.read(write("source,target", EDGES), nodes)

@@ -17,17 +17,17 @@ def without_leaks(source: io.Source, schema: io.Schema) -> io.Schema:
     blocks = [_numbers(nodes.read(column)) for column in schema.features]
     names = np.repeat([c.name for c in schema.features], [block.shape[1] for block in blocks])
     x = np.hstack(blocks)
-    is_value = {column.name: column.kind == "value" for column in schema.features}
-    for name in names[columns.row_numbers(x)].tolist():
-        if is_value[name]:
-            left_out[name] = "it numbers the rows"
+    words = {column.name for column in schema.features if column.kind == "class"}
+    for name in sorted(set(names[columns.row_numbers(x)].tolist()) - words):
+        left_out[name] = "it numbers the rows"
     if schema.label and schema.level in ("node", "graph"):
         each, label = source.attributes[schema.level], schema.label
         for written in [label] + [replace(label, kind="value")] * (label.kind == "sign"):
             y = each.read(written)
             y = y.repeat(np.diff(source.ptr), axis=0) if schema.level == "graph" else y
             if len(each.rows) >= columns.MIN_ROWS:
-                copies = names[columns.labels(x, y, partly=False)].tolist()
+                ordered = _in_order_of(y, x, [j for j, name in enumerate(names) if name in words])
+                copies = names[columns.labels(ordered, y, partly=False)].tolist()
                 left_out |= dict.fromkeys(copies, f"it is a copy of the label {label.name}")
     kept = [(c, block) for c, block in zip(schema.features, blocks) if c.name not in left_out]
     filled = {column.name: _filled(block) for column, block in kept}
@@ -57,6 +57,19 @@ def check_in_common(source: io.Source, schema: io.Schema) -> None:
                 f"{nodes.table.path}: column {column.name} covers {round(now * count):,} of the "
                 f"{count:,} nodes, and in training it covered {before:.0%}. Give the others a row"
             )
+
+
+def _in_order_of(y: np.ndarray, x: np.ndarray, words: list[int]) -> np.ndarray:
+    """x with each word's number replaced by its mean value of y, so that low < mid < high."""
+    if y.ndim != 1 or y.dtype.kind != "f" or not words:
+        return x
+    x = x.astype(np.float64)
+    for j in words:
+        rows = np.flatnonzero(~np.isnan(x[:, j] + y))
+        word = np.unique(x[rows, j], return_inverse=True)[1]
+        if len(rows) >= 4 * (word.max(initial=0) + 1):  # a word of one row would always fit
+            x[rows, j] = (np.bincount(word, y[rows]) / np.bincount(word))[word]
+    return x
 
 
 def _numbers(values: np.ndarray) -> np.ndarray:

@@ -63,7 +63,7 @@ def with_graph_table(source: Source, table: Table, roles: Roles) -> Source:
 
 
 def _check_key(source: Source, table: Table, key: str, is_stated: bool) -> None:
-    """Ask, if another column names clearly more of the graph's nodes than `key` does."""
+    """Ask if another column has more of the graph's nodes, or as many and `key` is an index."""
     if not len(source.ids):
         raise ValueError(f"{source.names[0]} has no edges")
 
@@ -75,9 +75,12 @@ def _check_key(source: Source, table: Table, key: str, is_stated: bool) -> None:
             source.ids
         )
 
-    if not is_stated and (own := share(key)) < 0.9:
-        best = max(table.names[:50], key=share)
-        if share(best) > max(own + 0.1, 0.5) and len(table.distinct(best)[0]) == len(table):
+    is_index = key == table.unnamed or plain(key) in ("index", "unnamed:0")
+    if not is_stated and ((own := share(key)) < 0.9 or is_index):
+        others = [name for name in table.names[:50] if name != key and share(name) > 0.5]
+        unique = [name for name in others if len(table.distinct(name)[0]) == len(table)]
+        best = max(unique, key=share, default=None)
+        if best and share(best) >= own + 0.1 * (not is_index):
             raise Question(
                 f"{table.path}: column {key} has {own:.0%} of the nodes of {source.names[0]}, and "
                 f"column {best} has {share(best):.0%}. Which holds their ids?",

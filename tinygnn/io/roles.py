@@ -198,6 +198,8 @@ def _by_position(table: Table, free: list[str]) -> tuple[str, str]:
         is_usual = not table.has_header and all(is_numeric(table, name) for name in free[2:])
         if len(free) == 2 or (rival <= max(first, 0.5) if is_usual else first > 2 * rival):
             return free[0], free[1]
+        if first > 0.7 * rival and len(_values(table, free[0])) < len(table):
+            best = free[0], free[1]  # a count may well share as many numbers with either end
     raise Question(
         f"{path} has the columns {listed(table.names)}: which two are the ends of an edge?",
         ["--source", best[0], "--target", best[1]],

@@ -26,7 +26,7 @@ MAX_WORK = 10**8  # nodes x edges, for the costly features
 def misfit(x: Any, values: np.ndarray) -> np.ndarray:
     """For each column of x, 1 - |Spearman's correlation with `values`|, or 1 if it is far off.
 
-    It is 0 for the values themselves, a scaled copy or a logarithm.
+    It is 0 for the values themselves, a scaled copy, a logarithm or bins.
 
     >>> values = np.arange(30)
     >>> misfit(np.stack([np.log1p(values), abs(values - 10), 0 * values], axis=1), values).round(2)
@@ -34,7 +34,8 @@ def misfit(x: Any, values: np.ndarray) -> np.ndarray:
     """
     result = np.ones(_matrix(x).shape[1])
     for j, column, known in _beside(x, values, ordered=True):
-        result[j] = 1 - abs(np.corrcoef(_ranks(column), _ranks(known))[0, 1])
+        fit = abs(np.corrcoef(_ranks(column), _ranks(known))[0, 1])
+        result[j] = 0 if _is_one_way(column, known) else 1 - fit
     return result
 
 
@@ -56,8 +57,7 @@ def labels(x: Any, y: np.ndarray, partly: bool = True) -> np.ndarray:
         y = np.unique(y, return_inverse=True)[1]
     is_value = y.dtype.kind == "f" and len(np.unique(y[y == y])) > 2
     if is_value:
-        beside = _beside(x, y, ordered=True)
-        return np.array([j for j, column, known in beside if _follows(column, known)], np.int64)
+        return np.flatnonzero(misfit(x, y) <= COPY)
     y = np.where(y < 0, np.nan, y) if y.dtype.kind == "i" else y
     classes, names = len(np.unique(y[y == y])), {}
     for j, column, known in _beside(x, y, ordered=False):
@@ -122,13 +122,12 @@ def _ranks(values: np.ndarray) -> np.ndarray:
     return ranks
 
 
-def _follows(column: np.ndarray, values: np.ndarray) -> bool:
-    """Whether the column is the sorted `values` but for rounding, or only ever moves one way."""
+def _is_one_way(column: np.ndarray, values: np.ndarray) -> bool:
+    """Whether the column moves only where the sorted `values` do, and always in one direction."""
     steps = np.diff(column)
     along = max((way & (np.diff(values) > 0)).sum() for way in (steps > 0, steps < 0))
     is_varied = len(column) - np.unique(column, return_counts=True)[1].max() >= MIN_ROWS // 2
-    fit = abs(np.corrcoef(_ranks(column), _ranks(values))[0, 1])
-    return is_varied and (fit >= 1 - COPY or np.count_nonzero(steps) - along <= 2 * SLIPS * along)
+    return is_varied and np.count_nonzero(steps) - along <= 2 * SLIPS * along
 
 
 def _class_names(column: np.ndarray, classes: np.ndarray) -> dict[float, int] | None:
