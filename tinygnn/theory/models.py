@@ -277,7 +277,7 @@ def edge_inputs(graph: Graph, model: str) -> tuple[Any, int | None]:
         return relation, int(relation.max(initial=0)) + 1
     if reads == "no" or (graph.edge_attr is None and reads == "optional"):
         return graph.edge_attr, None
-    rows = np.zeros((graph.num_edges, 1)) if graph.edge_attr is None else graph.edge_attr
+    rows: Any = np.zeros((graph.num_edges, 1)) if graph.edge_attr is None else graph.edge_attr
     if rows.dtype.kind not in "biuf":  # names, such as those of bonds
         rows = (kinds := edge_colours(graph))[:, None] == np.unique(kinds)
     rows = (rows.toarray() if issparse(rows) else rows).astype(np.float64)

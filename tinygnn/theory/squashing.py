@@ -7,6 +7,7 @@ graph, which must be undirected, and whose edge weights are conductances.
 
 import copy
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.sparse import issparse
@@ -33,7 +34,7 @@ def influence(model: Callable, graph: Graph, node: int) -> np.ndarray:
     array([0., 2., 0., 1.])
     """
     (node,) = node_numbers(graph, [node])
-    rows = np.ones((graph.num_nodes, 1)) if graph.x is None else graph.x
+    rows: Any = np.ones((graph.num_nodes, 1)) if graph.x is None else graph.x
     x = Tensor((rows.toarray() if issparse(rows) else rows).astype(np.float64), requires_grad=True)
     if isinstance(model, nn.Module):
         model = copy.deepcopy(model).eval().double()

@@ -1,5 +1,7 @@
 """For k-FWL: the layout of the messages, the first colours of pairs, and the exact check."""
 
+from typing import Any
+
 import numpy as np
 
 from tinygnn.graph import Graph
@@ -44,7 +46,7 @@ def same_messages(old: np.ndarray, new: np.ndarray) -> bool:
         tuples = order[block.start : block.stop + 1]  # blocks overlap by one
         index = np.unravel_index(tuples, old.shape)
         if size**k < 2**63:  # each message fits one integer
-            messages = parts[0][index].astype(np.int32 if size**k < 2**31 else np.int64)
+            messages: Any = parts[0][index].astype(np.int32 if size**k < 2**31 else np.int64)
             for part in parts[1:]:
                 messages *= size
                 messages += part[index]
