@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from tinygnn.autograd import no_grad
+from tinygnn.knowledge.distmult import DistMult
 from tinygnn.knowledge.model import KGEModel
-from tinygnn.metrics.ranking import SCORES
+from tinygnn.metrics.ranking import SCORES, top_k
 from tinygnn.sparse.indexing import spans, stable_order
 from tinygnn.splits.typed import Triples
 
@@ -41,7 +42,6 @@ def filtered_ranks(model: KGEModel, data: Triples, stage: str = "test") -> np.nd
     answer is not wrong if it is a fact of this stage or an earlier one: so the test ranks are
     filtered with all of `data`, and the validation ranks know nothing of the test facts.
 
-    >>> from tinygnn.knowledge import DistMult
     >>> data = Triples.from_names([("a", "r", "b")], test=[("a", "r", "c")])
     >>> model = DistMult(3, 1, 1)
     >>> model.entity.weight.data[:, 0], model.relation.weight.data[:] = [1, 9, 1], 1
@@ -64,6 +64,29 @@ def tail_ranks(model: KGEModel, queries: np.ndarray, known: np.ndarray) -> np.nd
         scores[is_true] = -np.inf  # the answer itself is among them
         ranks.append(1 + (_count(scores > own) + _count(scores >= own)) / 2)
     return np.concatenate(ranks)
+
+
+def top_tails(
+    model: KGEModel, queries: np.ndarray, known: np.ndarray, k: int = 10
+) -> tuple[np.ndarray, np.ndarray]:
+    """(tails, scores) for each row (head, relation) of `queries`: its k best, in order.
+
+    Tails that make one of the `known` triples are left out. If too few remain, -1 fills the list.
+    """
+    parts = []
+    for _, scores, is_true in tail_scores(model, queries, known):
+        scores[is_true] = -np.inf
+        parts.append(top_k(scores, k))
+    tails, scores = map(np.vstack, zip(*parts))
+    return np.where(scores == -np.inf, -1, tails), scores
+
+
+def most_popular(data: Triples) -> KGEModel:
+    """A baseline that answers every question with the entities that have most training facts."""
+    model = DistMult(data.num_entities, data.num_relations, 1)
+    model.entity.weight.data[:, 0] = 1 + data.graph().in_degree
+    model.relation.weight.data[:] = 1
+    return model
 
 
 def _count(mask: np.ndarray) -> np.ndarray:

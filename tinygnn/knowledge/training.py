@@ -7,19 +7,11 @@ import numpy as np
 
 from tinygnn.autograd import Tensor
 from tinygnn.knowledge.model import KGEModel
-from tinygnn.knowledge.ranking import tail_ranks
+from tinygnn.knowledge.ranking import summary, tail_ranks
 from tinygnn.nn import functional as F
 from tinygnn.randomness import generator
 from tinygnn.splits.typed import Triples
 from tinygnn.train import Objective, Task
-
-# A stage is evaluated by its ranks. Their mean logarithm stands in for the loss.
-RANKS = Objective(
-    "mrr",
-    loss=lambda ranks, _: ranks.log().mean(),
-    predict=np.asarray,
-    score=lambda _, ranks: float(np.mean(1 / ranks)),
-)
 
 
 class TripleTask(Task):
@@ -30,8 +22,8 @@ class TripleTask(Task):
     negatives    None scores every entity. With a number, the softmax is estimated from that many
                  random entities, which the batch shares: a step no longer grows with the graph.
     penalty      the weight of the model's own penalty on large vectors
-
-    `train.evaluate` gives the filtered MRR, with the ranks as its `output`.
+    metric       what `train.evaluate` gives: "mrr" by default, "hits@1", "hits@3" or "hits@10".
+                 Its `output` is the filtered ranks, and its loss their mean logarithm.
 
     >>> from tinygnn import knowledge, train
     >>> data = Triples.from_names([("a", "r", "b"), ("b", "r", "c"), ("c", "r", "a")])
@@ -41,18 +33,25 @@ class TripleTask(Task):
     1.0
     """
 
-    objective = RANKS
-
     def __init__(
         self,
         data: Triples,
         batch_size: int = 512,
         negatives: int | None = None,
         penalty: float = 0.0,
+        metric: str | None = None,
     ) -> None:
         if batch_size < 1 or (negatives is not None and negatives < 1):
             raise ValueError("batch_size and negatives must be at least 1")
-        self.data = data
+        self.data, name = data, metric or "mrr"
+        if name not in (names := summary(np.ones(1))):
+            raise ValueError(f"{name!r} is no metric for triples: choose from {', '.join(names)}")
+        self.objective = Objective(
+            name,
+            loss=lambda ranks, _: ranks.log().mean(),
+            predict=np.asarray,
+            score=lambda _, ranks: summary(ranks)[name],
+        )
         self.batch_size, self.negatives, self.penalty = batch_size, negatives, penalty
 
     def batches(self, stage: str) -> Iterable[Any]:

@@ -14,7 +14,7 @@ from tinygnn.autograd import Tensor, TensorLike
 from tinygnn.graph import EdgeType, HeteroGraph
 from tinygnn.models.layers import LayerOptions, layer_spec
 from tinygnn.nn import functional as F
-from tinygnn.nn.module import uniform
+from tinygnn.nn.module import glorot
 from tinygnn.randomness import Seed, seeded
 
 Features = Mapping[str, TensorLike]
@@ -23,24 +23,27 @@ Features = Mapping[str, TensorLike]
 class TypedInput(nn.Module):
     """Brings every type of `graph` to one width, `channels`, with weights drawn from `rng`.
 
-    A type with features has a Linear layer. A type without has a learnt vector for each node,
-    which ties the model to these very nodes.
+    A type with features has `dropout` and a Linear layer. A type without has a learnt vector for
+    each node, which ties the model to these very nodes.
 
     >>> graph = HeteroGraph({("user", "buys", "item"): [[0], [1]]}, x={"user": [[1, 2, 3]]})
     >>> {kind: h.shape for kind, h in TypedInput(graph, 8)(graph.x).items()}
     {'user': (1, 8), 'item': (2, 8)}
     """
 
-    def __init__(self, graph: HeteroGraph, channels: int, *, rng: Seed = None) -> None:
-        widths, self.kinds = graph.num_features, graph.node_types
+    def __init__(
+        self, graph: HeteroGraph, channels: int, dropout: float = 0.0, *, rng: Seed = None
+    ) -> None:
+        widths, self.kinds, self.dropout = graph.num_features, graph.node_types, dropout
         with seeded(rng):
             self.linears = {kind: nn.Linear(n, channels) for kind, n in widths.items() if n}
-            # They start small, so that a node which training never reaches adds little noise.
             counts = {kind: n for kind, n in graph.num_nodes.items() if not widths[kind]}
-            self.embeddings = {kind: uniform(0.01, n, channels) for kind, n in counts.items()}
+            self.embeddings = {kind: glorot(n, channels) for kind, n in counts.items()}
 
     def forward(self, x: Features) -> dict[str, Tensor]:
-        h = {kind: linear(x[kind]) for kind, linear in self.linears.items()} | self.embeddings
+        h: dict[str, Tensor] = dict(self.embeddings)
+        for kind, linear in self.linears.items():
+            h[kind] = linear(F.dropout(x[kind], self.dropout, self.training))
         return {kind: h[kind] for kind in self.kinds}
 
 
@@ -51,7 +54,8 @@ class HeteroGNN(nn.Module):
     graph             a HeteroGraph. Messages follow its relations one way: see `with_reverses`.
     hidden_channels   the width of h, which a "gat" shares between its `heads`
     out_channels      the number of logits
-    dropout, rng      the share of h that is dropped, and what draws the weights
+    dropout           the share of h that is dropped, and `input_dropout` that of x
+    rng               draws the weights
 
     >>> graph = HeteroGraph({("user", "buys", "item"): [[0], [1]]}).with_reverses()
     >>> HeteroGNN("sage", graph, 8, 3)(graph.x, graph)["item"].shape
@@ -67,6 +71,7 @@ class HeteroGNN(nn.Module):
         *,
         num_layers: int = 2,
         dropout: float = 0.0,
+        input_dropout: float = 0.0,
         heads: int = 1,
         rng: Seed = None,
     ) -> None:
@@ -80,7 +85,7 @@ class HeteroGNN(nn.Module):
             return made
 
         with seeded(rng):
-            self.input, self.dropout = TypedInput(graph, hidden_channels), dropout
+            self.input, self.dropout = TypedInput(graph, hidden_channels, input_dropout), dropout
             self.layers = nn.ModuleList(
                 nn.HeteroConv({relation: conv() for relation in graph.relations})
                 for _ in range(num_layers)
@@ -113,12 +118,13 @@ class RGCN(nn.Module):
         *,
         num_layers: int = 2,
         dropout: float = 0.0,
+        input_dropout: float = 0.0,
         num_bases: int | None = None,
         rng: Seed = None,
     ) -> None:
         self.edge_types, self.dropout = graph.edge_types, dropout
         with seeded(rng):
-            self.input = TypedInput(graph, hidden_channels)
+            self.input = TypedInput(graph, hidden_channels, input_dropout)
             self.layers = nn.ModuleList(
                 nn.RGCNConv(hidden_channels, width, len(self.edge_types), num_bases)
                 for width in [hidden_channels] * (num_layers - 1) + [out_channels]
@@ -144,7 +150,7 @@ class HAN(nn.Module):
     metapaths   each a list of relations. By default, those of `round_trips`.
     walks       how many neighbours a node draws along each; None takes all, which may be millions
                 of edges. They are drawn once, and in the same way every time.
-    heads       share the width. `dropout` drops features and attention weights.
+    heads       share the width. `dropout` drops attention weights.
 
     The other arguments are those of `HeteroGNN`. Only the target type's features are read.
 
@@ -164,17 +170,19 @@ class HAN(nn.Module):
         walks: int | None = 32,
         heads: int = 8,
         dropout: float = 0.0,
+        input_dropout: float = 0.0,
         rng: Seed = None,
     ) -> None:
         paths = [list(map(graph.edge_type, p)) for p in metapaths or round_trips(graph, target)]
         if not paths or any(not p or (p[0][0], p[-1][2]) != (target, target) for p in paths):
             raise ValueError(f"HAN needs metapaths from {target} to {target}: see with_reverses")
         self.metapaths = {(target, _name(path), target): path for path in paths}
-        self.target, self.walks, self.dropout, self._last = target, walks, dropout, (None, None)
+        self.target, self.walks, self.input_dropout = target, walks, input_dropout
+        self._last: Any = None, None  # a graph, and its neighbours
         width, metadata = graph.num_features[target], ([target], list(self.metapaths))
         with seeded(rng):
-            count = graph.num_nodes[target]
-            self.embedding = None if width else uniform(0.1, count, hidden_channels)
+            own = HeteroGraph({}, {target: graph.num_nodes[target]})
+            self.input = None if width else TypedInput(own, hidden_channels)
             self.conv = nn.HANConv(
                 width or hidden_channels, hidden_channels, metadata, heads, dropout=dropout
             )
@@ -187,15 +195,15 @@ class HAN(nn.Module):
                 name: graph.metapath(*path, walks=self.walks, rng=0).with_loops()[0]
                 for name, path in self.metapaths.items()
             }
-            self._last: Any = graph, HeteroGraph(paths)
+            self._last = graph, HeteroGraph(paths)
         return self._last[1]
 
     def forward(
         self, x: Features, graph: HeteroGraph, return_weights: bool = False
     ) -> dict[Any, Tensor]:
         """The target's logits; or with `return_weights`, how much each metapath counts."""
-        h = x[self.target] if self.embedding is None else self.embedding
-        given = {self.target: F.dropout(h, self.dropout, self.training)}
+        x = x if self.input is None else self.input(x)
+        given = {self.target: F.dropout(x[self.target], self.input_dropout, self.training)}
         h, weights = self.conv(given, self.neighbours(graph), True)
         if return_weights:
             return dict(zip((name for _, name, _ in self.metapaths), weights[self.target]))

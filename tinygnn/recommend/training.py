@@ -1,5 +1,6 @@
 """Bayesian personalised ranking (Rendle et al. 2009), https://arxiv.org/abs/1205.2618."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -33,12 +34,13 @@ class RecommendationTask(Task):
     data         the pairs
     batch_size   pairs in a step. LightGCN visits the whole graph in each, so large is cheap.
     penalty      its weight
-    k, metric    `train.evaluate` gives the mean "recall" or "ndcg" of each user's top k. Its
+    metric       what `train.evaluate` gives: "recall@K" or "ndcg@K", as a mean over users. Its
                  `output` has both for each user, and its loss is 1 - NDCG.
 
     >>> from tinygnn import recommend, train
     >>> pairs = [("Ann", "tea"), ("Ann", "jam"), ("Bo", "tea"), ("Cy", "oil")]
-    >>> task = RecommendationTask(Interactions.from_names(pairs, test=[("Bo", "jam")]), k=1)
+    >>> data = Interactions.from_names(pairs, test=[("Bo", "jam")])
+    >>> task = RecommendationTask(data, metric="recall@1")
     >>> model = recommend.LightGCN(3, 3, rng=0)
     >>> history = train.fit(model, task, epochs=20, validate=False, rng=0)
     >>> train.evaluate(model, task).score  # Bo is like Ann
@@ -50,17 +52,18 @@ class RecommendationTask(Task):
         data: Interactions,
         batch_size: int = 8192,
         penalty: float = 1e-4,
-        k: int = 20,
-        metric: str = "recall",
+        metric: str = "recall@20",
     ) -> None:
-        if min(batch_size, k) < 1 or metric not in ("recall", "ndcg"):
-            raise ValueError("batch_size and k must be at least 1, and metric 'recall' or 'ndcg'")
+        if not (asked := re.fullmatch(r"(recall|ndcg)@([1-9][0-9]*)", metric)):
+            raise ValueError(f"{metric!r} is no metric for recommending: try recall@20 or ndcg@10")
+        if batch_size < 1:
+            raise ValueError(f"batch_size must be at least 1, not {batch_size}")
         self.data, self.graph = data, data.graph("train")
-        self.batch_size, self.penalty, self.k = batch_size, penalty, k
+        self.batch_size, self.penalty, self.k = batch_size, penalty, int(asked[2])
         self.objective = Objective(
-            f"{metric}@{k}",
+            metric,
             loss=lambda output, _: 1 - output[:, 1].mean(),
-            predict=lambda output: output[:, int(metric == "ndcg")],
+            predict=lambda output: output[:, int(asked[1] == "ndcg")],
             score=lambda _, each_user: float(each_user.mean()),
         )
         has_choice = self.graph.out_degree[data.train[:, 0]] < data.num_items

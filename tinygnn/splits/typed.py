@@ -46,7 +46,7 @@ class Facts:
         words, kinds = np.concatenate([part for part in given if len(part)]), np.array(cls.columns)
         rows, names = np.empty(words.shape, np.int64), {}
         for kind in set(cls.columns):
-            names[kind], numbers = np.unique(words[:, kinds == kind], return_inverse=True)
+            names[kind], numbers = _numbered(words[:, kinds == kind].ravel())
             rows[:, kinds == kind] = numbers.reshape(len(rows), -1)
         keys = np.ravel_multi_index(tuple(rows.T), [len(names[kind]) for kind in cls.columns])
         first = np.sort(np.unique(keys, return_index=True)[1])
@@ -89,11 +89,23 @@ class Facts:
         """The facts of "train", "val" or "test", after those of the stages before it."""
         return np.vstack([self.train, self.val, self.test][: Split._fields.index(stage) + 1])
 
+    @property
+    def sizes(self) -> str:
+        counts = {kind.replace("y", "ie"): len(n) for kind, n in zip(self.columns, self.names)}
+        parts = [f"{len(p):,}" for p in (self.train, self.val, self.test)]
+        rows = "/".join(parts) if len(self.val) or len(self.test) else parts[0]
+        return ", ".join(f"{count:,} {kind}s" for kind, count in counts.items()) + f", {rows} rows"
+
     def __repr__(self) -> str:
-        counts = {kind: len(names) for kind, names in zip(self.columns, self.names)}
-        sizes = ", ".join(f"{count:,} {kind} names" for kind, count in counts.items())
-        parts = "/".join(f"{len(part):,}" for part in (self.train, self.val, self.test))
-        return f"{type(self).__name__}({self.name}: {sizes}; {parts} rows)"
+        return f"{type(self).__name__}({self.name}: {self.sizes})"
+
+
+def _numbered(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """`np.unique` with the inverse. For text, a dict is many times as fast."""
+    if words.dtype != object:
+        return np.unique(words, return_inverse=True)
+    number = {word: i for i, word in enumerate(sorted(set(words)))}
+    return np.array(list(number), object), np.array(list(map(number.__getitem__, words)))
 
 
 class Triples(Facts):

@@ -4,9 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from tinygnn.graph import HeteroGraph
+from tinygnn import nn
+from tinygnn.graph import Graph, HeteroGraph
 from tinygnn.splits import Split
 from tinygnn.train.objectives import Objective
+from tinygnn.train.staged import LinkTask
 from tinygnn.train.tasks import NodeTask
 
 
@@ -28,3 +30,19 @@ class TypedNodeTask(NodeTask):
 
     def select(self, output: Any, batch: np.ndarray) -> Any:
         return super().select(output[self.target], batch)
+
+
+class TypedLinkTask(LinkTask):
+    """Tell one relation's edges from non-edges, on a `split` from `splits.typed_link_split`.
+
+    The model is called as `model(graph.x, graph)`, and returns each type's vectors. A pair's logit
+    is the dot product of its two.
+    """
+
+    def inputs(self, batch: Any) -> tuple[Any, ...]:
+        return batch.graph.x, batch.graph
+
+    def select(self, output: Any, batch: Any) -> Any:
+        sender, _, receiver = batch.relation
+        pairs = Graph(batch.pairs, batch.graph[batch.relation].size)
+        return nn.edge_dot(pairs, output[sender], output[receiver]), batch.labels

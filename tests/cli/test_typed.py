@@ -1,0 +1,116 @@
+"""Typed graphs, triples and ratings, from a user's files to answers under the user's names."""
+
+import csv
+import io
+import json
+
+import numpy as np
+import pytest
+
+from tinygnn import cli, datasets, experiment
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def call(command, fails=False):
+        code = cli.main(command.split())
+        out, err = capsys.readouterr()
+        assert bool(code) == fails, err
+        if fails or command.startswith("train"):
+            return err if fails else json.loads(out)
+        return list(csv.DictReader(io.StringIO(out)))
+
+    return call
+
+
+def write(path, rows, mark=","):
+    with open(path, "w", newline="") as file:
+        csv.writer(file, delimiter=mark).writerows(rows)
+
+
+CLOCK = [(f"0{h}", f"plus{k}", f"0{(h + k) % 12}") for h in range(12) for k in range(1, 7)]
+HIDDEN = ("03", "plus2", "05")
+
+
+@pytest.mark.parametrize("flags", ["complex", "rotate", "complex --encoder rgcn --bases 2"])
+def test_triples_in_one_file(run, flags):
+    write("facts.tsv", [fact for fact in CLOCK if fact != HIDDEN], "\t")
+    result = run(f"train facts.tsv --json --save m.npz --hidden 6 --patience 40 --model {flags}")
+    assert result["metric"] == "mrr" and result["test_mean"] > 0.8 > result["baseline"]
+    write("ask.csv", [("head", "relation", "tail"), ("03", "plus2", "?"), ("?", "plus2", "05")])
+    found = run("predict m.npz ask.csv --top 1")
+    assert [(row["head"], row["relation"], row["tail"]) for row in found] == [HIDDEN] * 2
+    new = {tuple(row.values())[:3] for row in run("predict m.npz facts.tsv --top 20")}
+    assert new & set(CLOCK) <= {HIDDEN}
+
+
+def test_triples_in_a_folder_and_their_mistakes(run, tmp_path):
+    (tmp_path / "kg").mkdir()
+    write("kg/train.txt", CLOCK[:-4], "\t"), write("kg/test.txt", CLOCK[-4:], "\t")
+    assert "hits@10" in run("train kg --json --model transe --epochs 2 --save m.npz")["details"]
+    write("ask.txt", [("03", "plus9")], "\t")
+    assert "no relation 'plus9'" in run("predict m.npz ask.txt", fails=True)
+    assert len(run("predict m.npz kg --pairs kg/test.txt")) == 4
+    assert "own test part" in run("train kg --model transe --test 0.5", fails=True)
+    assert "--heads does not apply" in run("train kg --model transe --heads 2", fails=True)
+    assert "not for" in run("train karate --model transe", fails=True)
+
+
+@pytest.mark.parametrize("model", ["lightgcn", "mf"])
+def test_ratings(run, model):
+    rng = np.random.default_rng(0)
+    rows = [(u, u % 4 * 10 + i, 5) for u in range(60) for i in rng.choice(10, 6, replace=False)]
+    write("ratings.csv", [("userId", "movieId", "rating"), *rows])
+    result = run(f"train ratings.csv --json --model {model} --metric recall@5 --save m.npz")
+    assert result["test_mean"] > 2 * result["baseline"]
+    write("who.csv", [("user",), (7,)])
+    found = {int(row["item"]) for row in run("predict m.npz who.csv --top 2")}
+    assert len(found) == 2 and found <= set(range(30, 40)) - {i for u, i, _ in rows if u == 7}
+
+
+def library(order=1, papers=90):
+    """A paper's field is its venue's, and nothing in its own columns."""
+    rng = np.random.default_rng(0)
+    edges = [(f"p{i}", "in", f"v{i % 6}") for i in range(papers)]
+    edges += [(f"a{i % 7}", "wrote", f"p{i}") for i in range(papers)]
+    nodes = [(f"p{i}", "paper", rng.random(), "", "xyz"[i % 3]) for i in range(papers)]
+    nodes += [(f"v{i}", "venue", "", "", "") for i in range(6)]
+    nodes += [(f"a{i}", "author", "", "EU" if i % 2 else "US", "") for i in range(7)]
+    write("edges.csv", [("source", "relation", "target"), *edges[::order]])
+    write("nodes.csv", [("id", "type", "pages", "region", "label"), *nodes[::order]])
+
+
+@pytest.mark.parametrize("model", ["rgcn", "sage --relation relation", "han --label label"])
+def test_typed_tables(run, model):
+    library()
+    flags = "--json --save m.npz --predictions p.csv --epochs 40"
+    result = run(f"train edges.csv --nodes nodes.csv {flags} --model {model}")
+    assert result["task"] == "typed-node"
+    with open("p.csv") as file:
+        assert list(csv.DictReader(file)) == run("predict m.npz edges.csv --nodes nodes.csv")
+    if "han" not in model:  # which reads only the papers' own columns
+        library(order=-1, papers=99)
+        found = run("predict m.npz edges.csv --nodes nodes.csv")
+        assert result["test_mean"] == 1 and len(found) == 99
+        assert all(row["prediction"] == "xyz"[int(row["id"][1:]) % 3] for row in found)
+
+
+def test_types_that_share_ids_must_be_stated(run):
+    nodes = [(i, "user", "ab"[i % 2]) for i in range(20)] + [(i, "item", "") for i in range(2)]
+    write("nodes.csv", [("id", "type", "label"), *nodes])
+    write("edges.csv", [("source", "target"), *((i, i % 2) for i in range(20))])
+    command = "train edges.csv --nodes nodes.csv --model rgcn --json --epochs 40"
+    assert "source_type" in run(command, fails=True)
+    edges = [(i, "user", i % 2, "item") for i in range(20)]
+    write("edges.csv", [("source", "source_type", "target", "target_type"), *edges])
+    assert run(command)["test_mean"] == 1
+
+
+def test_the_published_sets(data_folder):
+    assert datasets.load("acm").graph.num_nodes == {"author": 7167, "paper": 4019, "subject": 60}
+    assert datasets.load("dblp").graph.num_edges == 2 * (19_645 + 85_810 + 14_328)
+    assert [len(datasets.load("lastfm").up_to(s)) for s in ("val", "test")] == [74_267, 92_834]
+    report = experiment.run(datasets.load("umls"), "complex", epochs=3, progress=False)
+    assert report.summary()["test_mean"] > 0.6

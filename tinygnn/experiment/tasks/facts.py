@@ -1,0 +1,183 @@
+"""Tasks whose data is a list of facts: reading and splitting it, and reading questions about it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from os.path import expanduser
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tinygnn import io
+from tinygnn.experiment.problem import Problem
+from tinygnn.experiment.request import Request
+from tinygnn.experiment.settings import Settings
+from tinygnn.experiment.tasks.base import Answers
+from tinygnn.experiment.tasks.typed import TypedTask
+from tinygnn.graph import Graph
+from tinygnn.io.roles import PARTS, parts
+from tinygnn.io.tables import whole
+from tinygnn.splits.typed import Facts
+
+GAP = ("", "?")  # the part of a fact that is asked for
+
+
+@dataclass(frozen=True, repr=False, kw_only=True)
+class FactsProblem(Problem):
+    """`facts` may still lack validation and test parts. `unread` columns were left aside."""
+
+    facts: Any = None
+    unread: tuple[str, ...] = ()
+    asked: Any = None  # for `predict`, rows of numbers, with -1 for a gap
+
+    def __repr__(self) -> str:
+        if self.facts is None:
+            return f"{self.name}: {len(self.asked):,} questions"
+        note = f"\nevery row counts alike: {', '.join(self.unread[:12])} not read"
+        return f"{self.name}: {self.facts.sizes}" + note * bool(self.unread)
+
+
+class FactsTask(TypedTask):
+    """A subclass says which `columns` of a table hold a fact, and how to `score` and `complete`."""
+
+    has_labels, takes_pairs = False, True
+    baseline_name = "most popular"
+    datasets: Any
+    held_out: tuple[float, float]  # the usual fractions for validation and test
+
+    def columns(self, request: Request, table: io.Table) -> list[str]:
+        raise NotImplementedError
+
+    def question_columns(self, request: Request, table: io.Table, about: dict) -> list[str | None]:
+        """As `columns`, for a table that may lack the last."""
+        raise NotImplementedError
+
+    def from_dataset(self, dataset: Facts) -> FactsProblem:
+        count = sum(map(len, dict(zip(dataset.columns, dataset.names)).values()))
+        size = Graph(dataset.train[:, [0, -1]].T, count)  # only for estimates of the work
+        return FactsProblem(dataset.name, self.name, size, facts=dataset)
+
+    def read(self, request: Request) -> Problem:
+        for flag in "label", "label_type", "weight", "nodes", "graphs":
+            if getattr(request, flag) is not None:
+                raise ValueError(f"--{flag.replace('_', '-')} does not go with {self.name} data")
+        tables = _tables(request)
+        names = self.columns(request, tables[0])
+        rows = [_facts(table, names, tables[0]) for table in tables]
+        if split := len(tables) == 1 and request.column("split"):
+            masks = parts(tables[0], split)
+            rows = [rows[0][mask] for mask in (~masks[1] & ~masks[2], *masks[1:])]
+        problem = self.from_dataset(self.datasets.from_names(*rows, name=request.name))
+        unread = [name for name in tables[0].names if name not in (*names, split, *request.ignore)]
+        return replace(problem, unread=tuple(f"column {name}" for name in unread))
+
+    def split(self, problem: Any, s: Settings) -> Any:
+        """Draw from the training facts each part that is not given."""
+        facts, shares = problem.facts, []
+        for name, usual in zip(("val", "test"), self.held_out):
+            if len(getattr(facts, name)) and getattr(s, name):
+                raise ValueError(f"{problem.name} has its own {name} part, so leave out --{name}")
+            shares.append(0 if len(getattr(facts, name)) else getattr(s, name) or usual)
+        return facts.split(*shares) if any(shares) else facts
+
+    def kept(self, problem: Any) -> dict[str, Any]:
+        """The names, and the facts that are no news: all but those of a given test part."""
+        facts = problem.facts
+        names = dict(zip(facts.columns, (names.astype(str).tolist() for names in facts.names)))
+        return {"about": {"names": names}, "arrays": {"known": facts.up_to("val")}}
+
+    def load_for(self, predictor: Any, request: Request) -> Problem:
+        if request.dataset is not None:
+            facts = self.load(request).facts  # type: ignore[attr-defined]
+            named = [names[numbers] for names, numbers in zip(facts.names, facts.up_to("val").T)]
+            table = io.Table(request.name, dict(zip("abc", named)))
+            asked = self._numbered(predictor, table, list(table.names))
+        else:
+            asked = self._questions(predictor, request, _tables(request)[:2])
+        return FactsProblem(request.name, self.name, Graph([], 0), asked=asked)
+
+    def _questions(self, predictor: Any, request: Request, tables: list[io.Table]) -> np.ndarray:
+        found = ((t, self.question_columns(request, t, predictor.about)) for t in tables if len(t))
+        rows = [self._numbered(predictor, table, names) for table, names in found]
+        if not rows:
+            raise ValueError(f"{request.name} has no rows to answer for")
+        return np.vstack(rows)
+
+    def _numbered(self, predictor: Any, table: io.Table, names: list[Any]) -> np.ndarray:
+        rows = np.full((len(table), len(names)), -1)
+        for j, (kind, name) in enumerate(zip(self.datasets.columns, names)):
+            if name is not None:
+                number = dict.fromkeys(GAP, -1)
+                number |= {word: i for i, word in enumerate(predictor.about["names"][kind])}
+                words, codes = table.distinct(name)
+                rows[:, j] = np.array([number.get(whole(word), -2) for word in words])[codes]
+                for row in np.flatnonzero(rows[:, j] == -2)[:1].tolist():
+                    raise ValueError(
+                        f"{table.where(row)}: the model knows no {kind} {words[codes[row]]!r}. "
+                        "It answers only for the names that it was trained with"
+                    )
+        return rows
+
+    def answers(self, predictor: Any, problem: Any, pairs: Any, top: int) -> Answers:
+        """The `top` new completions of each question; or the score of each fact in `pairs`."""
+        if top < 1:
+            raise ValueError(f"--top must be at least 1, not {top}")
+        asked = problem.facts.up_to("val") if problem.asked is None else problem.asked
+        known = np.vstack([predictor.arrays["known"], asked[(asked >= 0).all(axis=1)]])
+        if pairs is None:
+            rows, more = self.complete(predictor, asked, known, top)
+        else:
+            rows = self._questions(predictor, Request(pairs), [io.read_table(pairs)])
+            if (rows < 0).any():
+                raise ValueError(f"each row of {pairs} must be whole, to be given a score")
+            more = {"score": self.score(predictor, rows, known)}
+        names = (np.array(predictor.about["names"][k], object) for k in self.datasets.columns)
+        return {head: name[j] for head, name, j in zip(self.headings, names, rows.T)} | more
+
+    headings: tuple[str, ...]
+
+    def complete(self, predictor: Any, asked: Any, known: Any, top: int) -> tuple[Any, Answers]:
+        """Whole facts for the rows `asked`, none of them `known`; and their ranks and scores."""
+        raise NotImplementedError
+
+    def score(self, predictor: Any, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
+        raise NotImplementedError
+
+
+def first_of_each(rows: np.ndarray) -> np.ndarray:
+    """The distinct rows, in the order in which they first stand."""
+    return rows[np.sort(np.unique(rows, axis=0, return_index=True)[1])]
+
+
+def _tables(request: Request) -> list[io.Table]:
+    """One table; or a folder's train, valid and test, of which only the first must be there."""
+    folder = Path(expanduser(request.data)) if isinstance(request.data, str | Path) else None
+    if folder is None or not folder.is_dir():
+        if request.table is None:
+            raise ValueError(f"{request.name} must be a table, with a row for each fact")
+        return [request.table]
+    tables, roles = [], request.roles
+    for words in PARTS:
+        found = [p for p in sorted(folder.iterdir()) if p.name.lower().split(".")[0] in words]
+        if len(found) > 1 or not (found or tables):
+            raise ValueError(
+                f"{folder} needs one file named like {words[0]}.txt, but has {len(found)}"
+            )
+        # The other files have a header if the first has one.
+        header = tables[0].has_header if tables else roles.header
+        tables.append(io.read_table(found[0], header) if found else io.Table(folder, {}))
+    return tables
+
+
+def _facts(table: io.Table, names: list[str], like: io.Table) -> np.ndarray:
+    """The cells of these columns, as text."""
+    if not len(table) and table is not like:
+        return np.empty((0, len(names)), object)
+    columns = []
+    for name in names:
+        words, codes = table.distinct(name)
+        columns.append(np.array(list(map(whole, words)), object)[codes])
+        for row in np.flatnonzero(np.isin(words, GAP)[codes])[:1].tolist():
+            raise ValueError(f"{table.where(row)}: the cell in column {name} is missing")
+    return np.column_stack(columns)

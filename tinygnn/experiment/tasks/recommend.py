@@ -1,0 +1,91 @@
+"""Recommend items to users."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tinygnn import io, nn, recommend, train
+from tinygnn.autograd import no_grad
+from tinygnn.experiment.networks import MAX_WEIGHTS
+from tinygnn.experiment.request import Request
+from tinygnn.experiment.settings import Settings
+from tinygnn.experiment.setups import Setup
+from tinygnn.experiment.tasks.base import Answers
+from tinygnn.experiment.tasks.facts import FactsTask, first_of_each
+from tinygnn.graph import Graph
+from tinygnn.recommend import Interactions
+
+
+class Recommendation(FactsTask):
+    name, datasets, models = "recommend", Interactions, ("lightgcn", "mf")
+    reads = "batch_size", "penalty", "layers"
+    headings, held_out = ("user", "item"), (0.1, 0.2)
+
+    def columns(self, request: Request, table: io.Table) -> list[str]:
+        roles = request.roles
+        if len(table.names) > 1 and not (table.has_header or roles.source or roles.target):
+            return table.names[:2]
+        return list(roles.ends(table))
+
+    def question_columns(self, request: Request, table: io.Table, about: dict) -> list[Any]:
+        return [table.names[0], None] if len(table.names) == 1 else self.columns(request, table)
+
+    def defaults(self, problem: Any, model: str) -> dict[str, Any]:
+        # LightGCN visits every edge in each step, so an epoch is a few large steps.
+        return {
+            "hidden": 64,
+            "layers": 3,
+            "lr": 0.02,
+            "weight_decay": 0.0,
+            "penalty": 1e-4,
+            "batch_size": max(math.ceil(len(problem.facts.train) / 4), 256),
+            "epochs": 150,
+            "patience": 25,
+            "features": "",
+        }
+
+    def set_up(self, problem: Any, s: Settings, seed: int, number: int) -> Setup:
+        facts = self.split(problem, s)
+        task = recommend.RecommendationTask(facts, s.batch_size, s.penalty, s.metric or "recall@20")
+
+        def guess() -> float:
+            return train.evaluate(recommend.MostPopular(), task).score
+
+        return self.setup(problem, s, task, guess=guess, **self.kept(problem))
+
+    def new_model(self, s: Settings, about: dict[str, Any], arrays: dict[str, Any]) -> nn.Module:
+        sizes = [len(about["names"][kind]) for kind in Interactions.columns]
+        if sum(sizes) * s.hidden > MAX_WEIGHTS:
+            raise ValueError(f"the model would have over {MAX_WEIGHTS:,} weights: make it narrower")
+        if s.model == "mf":
+            return recommend.MatrixFactorization(sizes[0], sizes[1], s.hidden)
+        return recommend.LightGCN(sizes[0], sizes[1], s.hidden, s.layers)
+
+    def details(self, evaluation: train.Evaluation) -> dict[str, float]:
+        return dict(zip(("recall", "ndcg"), evaluation.output.mean(axis=0).tolist()))
+
+    @no_grad()
+    def embeddings(self, predictor: Any, graph: Any) -> np.ndarray:
+        """The items'."""
+        return predictor.model(_graph(predictor, predictor.arrays["known"]))[1].data
+
+    def complete(self, predictor: Any, asked: Any, known: Any, top: int) -> tuple[Any, Answers]:
+        if (users := first_of_each(asked[:, :1])[:, 0]).min() < 0:
+            raise ValueError("each row needs a user")
+        items, scores = recommend.top_items(predictor.model, _graph(predictor, known), top, users)
+        row, place = np.nonzero(items >= 0)
+        rows = np.column_stack([users[row], items[row, place]])
+        return rows, {"rank": place + 1, "score": scores[row, place]}
+
+    @no_grad()
+    def score(self, predictor: Any, rows: np.ndarray, known: np.ndarray) -> np.ndarray:
+        graph = _graph(predictor, known)
+        return nn.edge_dot(Graph(rows.T, graph.size), *predictor.model(graph)).data
+
+
+def _graph(predictor: Any, pairs: np.ndarray) -> Graph:
+    size = len(predictor.model.user), len(predictor.model.item)
+    return Graph(np.divmod(np.unique(pairs @ [size[1], 1]), size[1]), size)
