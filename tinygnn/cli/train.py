@@ -83,6 +83,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--sampler", choices=experiment.SAMPLERS, help="train on parts of a large graph")
     add("--fanout", type=whole_numbers, metavar="N,N", help="neighbours drawn in each layer")
 
+    add = parser.add_argument_group("typed graphs, triples and recommending").add_argument
+    add("--bases", type=int, help="matrices that R-GCN's relations share")
+    add("--encoder", choices=("rgcn",), help="in front of transe, distmult, complex or rotate")
+    add("--negatives", type=int, help="wrong tails drawn in a step; 0 scores all")
+    add("--penalty", type=float, help="on the size of the embeddings")
+
     add = parser.add_argument_group("deepwalk and node2vec").add_argument
     add("--p", type=float, help="below 1, walks like to step back (default: chosen on validation)")
     add("--q", type=float, help="below 1, they like to move away")

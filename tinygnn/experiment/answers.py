@@ -30,6 +30,8 @@ def answers(
 
     `pairs` is an edge list of the pairs to ask about instead.
     """
+    if TASKS[predictor.task].reads_pairs:
+        return TASKS[predictor.task].answers(predictor, problem, pairs, top)
     asked = None if pairs is None else _read_pairs(pairs, problem.graph, id_prefixes(predictor))
     return TASKS[predictor.task].answers(predictor, problem, asked, top)
 

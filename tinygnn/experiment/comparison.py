@@ -53,7 +53,7 @@ class Comparison:
                 gap += f" +- {row['standard_error']:.4f}"
             test = "{test_mean:.4f} +- {test_std:.4f}".format(**row)
             table.append([row["model"], f"{row['val_mean']:.4f}", test, gap])
-        table.append(["constant guess", "", f"{rows[0]['baseline']:.4f}", ""])
+        table.append([TASKS[summary["task"]].baseline_name, "", f"{rows[0]['baseline']:.4f}", ""])
         if heuristic := rows[0].get("heuristic"):
             table.append([heuristic["name"], "", f"{heuristic['test_mean']:.4f}", ""])
         widths = [max(map(len, column)) for column in zip(*table)]

@@ -88,6 +88,7 @@ _GPS = {
     "halve_lr_every": None,
     "cosine": True,
 }
+_HAN = {"hidden": 64, "heads": 8, "dropout": 0.6, "weight_decay": 1e-4}
 _DIFFPOOL = {
     "layer": "sage",
     "layers": 2,
@@ -119,6 +120,11 @@ MODELS: dict[str, ModelSpec] = {
     "ppgn": _on_pairs(models.PPGN),
     "gae": ModelSpec(("link",), {"layer": "gcn"}),
     "vgae": ModelSpec(("link",), {"layer": "gcn"}, _vgae),
+    "rgcn": ModelSpec(("typed-node",), {"layers": 4}),
+    "han": ModelSpec(("typed-node",), _HAN),
+    **dict.fromkeys(("transe", "distmult", "complex", "rotate"), ModelSpec(("triples",))),
+    "lightgcn": ModelSpec(("recommend",)),
+    "mf": ModelSpec(("recommend",), {"penalty": 0.01}),
 }
 
 
@@ -150,11 +156,12 @@ def build_model(s: Settings, task: str, inputs: int, outputs: int, edge_dim: int
     return build(s, inputs, outputs, edge_dim)
 
 
-def build_optimizer(s: Settings, model: nn.Module) -> optim.Optimizer:
+def build_optimizer(s: Settings, model: nn.Module) -> Any:
     groups: list[Any] = model.parameters()
     if s.decay_first_layer_only:
         groups = [{"params": groups[:1]}, {"params": groups[1:], "weight_decay": 0.0}]
-    return optim.Adam(groups, s.lr, weight_decay=s.weight_decay)
+    method = choose("optimizer", s.optimizer, {"adam": optim.Adam, "adagrad": optim.Adagrad})
+    return method(groups, s.lr, weight_decay=s.weight_decay)
 
 
 def build_scheduler(s: Settings, optimizer: optim.Optimizer) -> optim.LRScheduler | None:

@@ -69,21 +69,7 @@ class Predictor:
 
     def predict(self, graph: Graph, pairs: np.ndarray | None = None) -> dict[str, np.ndarray]:
         """Columns for `io.write_table`: the prediction, by class name, and its probability."""
-        output = self.output(graph, pairs)
-        if self.label is None:
-            return {"probability": F.sigmoid(Tensor(output[:, 0])).data}
-        names = np.array(self.label.classes, object)
-        if self.kind == "class":
-            chance = F.softmax(Tensor(output), dim=1).data
-            return {"prediction": names[output.argmax(axis=1)], "probability": chance.max(axis=1)}
-        if self.kind == "multi-label":
-            chosen = np.array([";".join(names[row]) for row in output > 0], object)
-            chances = zip(names, F.sigmoid(Tensor(output)).data.T)
-            return {"prediction": chosen} | {f"probability {name}": p for name, p in chances}
-        values = (output * np.array(self.scale[1]) + self.scale[0]).T
-        if len(values) == 1:
-            return {"prediction": np.expm1(values[0]) if self.label.kind == "log" else values[0]}
-        return {f"prediction {name}": column for name, column in zip(names, values)}
+        return in_words(self.output(graph, pairs), self.label, self.scale)
 
     def save(self, path: FilePath) -> None:
         """Write one .npz file, whole or not at all."""
@@ -114,6 +100,24 @@ class Predictor:
         model = build_model(settings, about["task"], **about["sizes"])
         model.load_state_dict({k.removeprefix("model/"): v for k, v in arrays.items()})
         return cls(model.eval(), outputs=outputs, **about)
+
+
+def in_words(output: np.ndarray, label: io.Column | None, scale: Any) -> dict[str, np.ndarray]:
+    """A model's raw output as class names with probabilities, or as values in the user's units."""
+    if label is None:
+        return {"probability": F.sigmoid(Tensor(output[:, 0])).data}
+    names = np.array(label.classes, object)
+    if kind_of(label) == "class":
+        chance = F.softmax(Tensor(output), dim=1).data
+        return {"prediction": names[output.argmax(axis=1)], "probability": chance.max(axis=1)}
+    if kind_of(label) == "multi-label":
+        chosen = np.array([";".join(names[row]) for row in output > 0], object)
+        chances = zip(names, F.sigmoid(Tensor(output)).data.T)
+        return {"prediction": chosen} | {f"probability {name}": p for name, p in chances}
+    values = (output * np.array(scale[1]) + scale[0]).T
+    if len(values) == 1:
+        return {"prediction": np.expm1(values[0]) if label.kind == "log" else values[0]}
+    return {f"prediction {name}": column for name, column in zip(names, values)}
 
 
 def fingerprint(graph: Graph) -> str:

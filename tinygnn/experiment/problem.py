@@ -40,6 +40,11 @@ class Problem:
 
     @classmethod
     def from_dataset(cls, dataset: Dataset, task: str | None = None) -> Problem:
+        for row in experiment.TASKS.values():
+            if isinstance(dataset, row.datasets):
+                if task not in (None, row.name, row.variant_of):
+                    raise ValueError(f"{dataset.name} is for the task {row.name}, not {task}")
+                return row.from_dataset(dataset)
         many = isinstance(dataset, GraphDataset)
         own = "graph" if many else "node"
         wants_labels = task is None or experiment.TASKS[task].has_labels

@@ -56,8 +56,15 @@ class Report:
             "augment": self.settings.augment,
             "choices": [run.choices for run in self.runs],
             "notes": self.notes(),
+            "details": self.details(),
             "heuristic": self._heuristic(),
         }
+
+    def details(self) -> dict[str, float]:
+        """The means of the task's further test scores."""
+        task = TASKS[self.runs[0].predictor.task]
+        each = [task.details(run.evaluation) for run in self.runs if run.evaluation]
+        return {key: float(np.mean([one[key] for one in each])) for key in (each or [{}])[0]}
 
     def notes(self) -> list[str]:
         counts = Counter(run.note for run in self.runs if run.note)
@@ -73,8 +80,10 @@ class Report:
     def __repr__(self) -> str:
         text = (
             "{model} on {dataset}: test {metric} {test_mean:.4f} +- {test_std:.4f} "
-            "(validation {val_mean:.4f}, constant guess {baseline:.4f}, runs: {runs})"
-        ).format(**self.summary())
+            "(validation {val_mean:.4f}, {guess} {baseline:.4f}, runs: {runs})"
+        ).format(**self.summary(), guess=TASKS[self.runs[0].predictor.task].baseline_name)
+        if details := self.details():
+            text += "\ntest " + ", ".join(f"{k} {v:.4f}" for k, v in details.items())
         chosen = (
             f"\n{k} chosen on validation: {v or 'none'}" for k, v in self.best.choices.items()
         )

@@ -27,6 +27,8 @@ class Settings:
     readout: str = "sum"
     clusters: tuple[int, ...] = (8,)
     head: str = "dot"
+    bases: int | None = None  # matrices that the relations of an R-GCN share
+    encoder: str | None = None  # "rgcn", in front of a knowledge-graph model
 
     # The walks of node2vec. Without p and q, a few are tried.
     p: float | None = None
@@ -52,8 +54,11 @@ class Settings:
 
     # Training
     metric: str | None = None  # a key of train.METRICS; None: the usual one for the labels
+    optimizer: str = "adam"  # or "adagrad"
     lr: float = 0.01
     weight_decay: float = 5e-4
+    penalty: float = 0.0  # on the embeddings that a step uses, for triples and recommending
+    negatives: int = 0  # wrong tails that a step draws; 0: all entities
     decay_first_layer_only: bool = False
     halve_lr_every: int | None = None
     cosine: bool = False  # let the rate fall to 0 along half a cosine
@@ -75,6 +80,8 @@ class Settings:
             "input_dropout": (0, 1),
             "lr": (0, math.inf),
             "weight_decay": (0, math.inf),
+            "penalty": (0, math.inf),
+            "negatives": (0, 2**16),
         }
         for name, (least, most) in limits.items():
             if not least <= (value := getattr(self, name)) <= most:

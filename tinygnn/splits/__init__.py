@@ -6,6 +6,7 @@ from tinygnn.splits.inductive import inductive_link_split, inductive_node_split
 from tinygnn.splits.leaks import Leak, audit
 from tinygnn.splits.links import edge_split, link_split
 from tinygnn.splits.stages import EdgeStage, LinkStage, NodeStage, Stages
+from tinygnn.splits.typed_links import typed_link_split
 from tinygnn.transforms.negatives import negative_edges, num_non_edges
 from tinygnn.transforms.scaling import Scaling
 
@@ -27,4 +28,5 @@ __all__ = [
     "negative_edges",
     "num_non_edges",
     "random_split",
+    "typed_link_split",
 ]

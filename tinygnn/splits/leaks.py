@@ -37,6 +37,9 @@ def audit(split: Any, data: Graph | Sequence[Graph] | None = None) -> list[Leak]
         indices or a mask     of the nodes of the graph `data`, or of the graphs `data`
         a stage               a `LinkStage`, `EdgeStage` or `NodeStage`; `data` is the whole graph
         a tuple               (graph, positive) or (graph, positive, negative), as in a `LinkStage`
+        a typed stage         from `typed_link_split`, or (HeteroGraph, relation, positive, ...)
+
+    Of a HeteroGraph, `data` means its labelled type. `split` may also be a knowledge graph.
 
     Without `data`, the checks that need it are left out. An empty list is no proof: x is only
     compared with the labels, row numbers, the adjacency matrix and the features in `columns`.
@@ -47,10 +50,17 @@ def audit(split: Any, data: Graph | Sequence[Graph] | None = None) -> list[Leak]
     >>> print(*audit((unused, unused, (half_hidden, [[0], [1]], [[0], [2]]))))
     reverse-edge: 1 test edges, such as (0, 1), carry messages backwards in the test graph
     """
+    from tinygnn.splits import typed_links
+
+    if isinstance(split, typed_links.Triples):
+        return list(typed_links.in_triples(split))
     parts = [getattr(split, name) for name in STAGES] if hasattr(split, "train") else list(split)
     data = getattr(data, "graph", data)  # a data set stands for its graph
     if len(parts) != 3:
         raise ValueError(f"a split has three parts, train, val and test, not {len(parts)}")
+    if all(map(typed_links.is_typed, parts)):
+        return list(typed_links.in_typed_stages(parts))
+    data = typed_links.labelled_type(data)
     if not any(stages := [_as_stage(part) for part in parts]):
         if isinstance(data, Graph) and np.shape(data.y)[:1] == (data.num_graphs,) != (1,):
             data = unbatch(data)  # its labels are the graphs', so the split is too

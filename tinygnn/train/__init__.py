@@ -19,7 +19,7 @@ from tinygnn.train.scores import METRICS, scored_by
 from tinygnn.train.selfsupervised import IsomorphismTask, NodeStatisticsTask
 from tinygnn.train.staged import EdgeTask, InductiveNodeTask, LinkTask
 from tinygnn.train.tasks import GraphTask, NodeTask, Task
-from tinygnn.train.typed import TypedNodeTask
+from tinygnn.train.typed import TypedLinkTask, TypedNodeTask
 
 __all__ = [
     "CLASSIFICATION",
@@ -39,6 +39,7 @@ __all__ = [
     "Objective",
     "SampledTask",
     "Task",
+    "TypedLinkTask",
     "TypedNodeTask",
     "evaluate",
     "fit",

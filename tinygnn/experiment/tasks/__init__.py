@@ -6,6 +6,9 @@ from tinygnn.experiment.tasks.graphs import GraphLabels
 from tinygnn.experiment.tasks.links import Links
 from tinygnn.experiment.tasks.molecules import Molecules
 from tinygnn.experiment.tasks.nodes import NodeLabels
+from tinygnn.experiment.tasks.recommend import Recommendation
+from tinygnn.experiment.tasks.triples import KnowledgeGraph
+from tinygnn.experiment.tasks.typed_nodes import TypedNodeLabels
 
 TASKS: dict[str, TaskSpec] = {
     "node": NodeLabels(),
@@ -13,4 +16,7 @@ TASKS: dict[str, TaskSpec] = {
     "link": Links(),
     "graph": GraphLabels(),
     "molecule": Molecules(),
+    "typed-node": TypedNodeLabels(),
+    "triples": KnowledgeGraph(),
+    "recommend": Recommendation(),
 }

@@ -26,6 +26,16 @@ class TaskSpec:
     takes_pairs = False  # whether its models are asked about pairs of nodes
     variant_of: str | None = None  # a plain task under whose `--task` this one may claim the data
     predictor: Any = Predictor  # the class whose `from_saved` opens this task's saved models
+    datasets: Any = ()  # a class of data set that only this task takes, in `from_dataset`
+    reads_pairs = False  # whether `answers` gets the file of `--pairs` unread
+    baseline_name = "constant guess"
+
+    def from_dataset(self, dataset: Any) -> Problem:
+        raise NotImplementedError
+
+    def details(self, evaluation: Any) -> dict[str, float]:
+        """More test scores to report, beside the metric."""
+        return {}
 
     def claims(self, request: Request) -> bool:
         """Whether the data is this task's own kind, as a table with a relation column may be."""
