@@ -41,6 +41,29 @@ def test_a_link_is_hidden_from_the_model_that_is_asked_about_it(tmp_path):
         assert [0, other] not in data["model"]["edges"] and [0, 2] in data["model"]["edges"]
 
 
+@pytest.mark.parametrize("model", ["rgcn", "han", "gat"])
+def test_a_typed_graph(tmp_path, monkeypatch, model):
+    monkeypatch.chdir(tmp_path)
+    edges = "".join(f"a{i % 4},writes,p{i}\n" for i in range(20))
+    nodes = [f"a{i},author,," for i in range(4)]
+    nodes += [f"p{i},paper,{i * 7 % 11},{'xy'[i % 2]}" for i in range(20)]
+    (tmp_path / "e.csv").write_text("source,relation,target\n" + edges)
+    (tmp_path / "n.csv").write_text("\n".join(["id,type,pages,label", *nodes]))
+    data = explained(tmp_path, f"e.csv --nodes n.csv --relation relation --model {model} --node p3")
+    start = data["model"]["nodes"][data["model"]["start"]]
+    assert start == {"name": "paper p3", "kind": 1} and "truly y" in data["about"]
+
+
+def test_a_recommenders_head_has_the_user_and_two_items(tmp_path):
+    rows = "".join(f"u{u},i{(u + k) % 12}\n" for u in range(12) for k in range(6))
+    (tmp_path / "r.csv").write_text("user,item\n" + rows)
+    model = explained(tmp_path, f"{tmp_path / 'r.csv'} --model lightgcn --node u2 --to i3")["model"]
+    user, item, other = (model["nodes"][i]["name"] for i in model["asked"])
+    (head,) = next(step["shared"] for step in model["steps"] if step["phase"] == "head")
+    assert (user, item) == ("user u2", "item i3") and len(model["rounds"]) == 3
+    assert {f"h'[{name}]" for name in (user, item, other)} < {x["label"] for x in head["lines"]}
+
+
 def test_atoms_have_their_names(tmp_path):
     pytest.importorskip("rdkit")
     rows = "".join(f"{'C' * n}{end},{n}\n" for n in range(1, 9) for end in ("O", "N", "Cl"))
@@ -52,7 +75,7 @@ def test_atoms_have_their_names(tmp_path):
 def test_the_command_on_a_users_files(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "e.csv").write_text("from,to\n" + "".join(f"p{i},p{i + 1}\n" for i in range(19)))
-    rows = "".join(f"p{i},{i},{'young' if i < 10 else 'old'}\n" for i in range(20))
+    rows = "".join(f"p{i},{20 + i * 7 % 11},{'young' if i < 10 else 'old'}\n" for i in range(20))
     (tmp_path / "n.csv").write_text("id,age,group\n" + rows)
     command = ["explain", "e.csv", "--nodes", "n.csv", "--label", "group", "--epochs", "2"]
     assert cli.main([*command, "--node", "p7"]) == 0

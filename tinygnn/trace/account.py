@@ -90,7 +90,7 @@ class Account:
             origin = self.formula.starting_from(before, "h'[{}]", h, "v")
             notes.append(f"The input is h[v] = {origin}, where h' left the layer before.")
         elif h.op and h.after < 0:  # such as an encoder of the features
-            origin = Formulas(layer, {})(h, "v").replace("earlier[", "x[")
+            origin = Formulas(layer, {})(h, "v").replace("earlier", "x").replace("constant", "x")
             notes.append(f"The input is h[v] = {origin}, where x are the features.")
         if layer.weight is not None and layer.attention is not None:
             used, made = layer.weight[self.edges], layer.attention[self.edges]

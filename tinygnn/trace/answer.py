@@ -60,7 +60,8 @@ class Answer:
     row      the one whose loss is taken
     kind     "class", "multi-label", "link" or "value"
     names    of the classes or outputs
-    pairs    (2, rows): the pairs of nodes that the model was asked about, if it was
+    pairs    (2, rows): the pairs of nodes that the model was asked about, if it was; or more
+             than two nodes for each row. On a graph of several `types`, those name each one's.
     scale    (mean, std), if the model was trained on (y - mean) / std
 
     >>> Answer(Tensor([[0.0, 0.0], [5.0, 1.0]]), [1, 0], row=0).loss  # -ln(1/2)
@@ -76,6 +77,7 @@ class Answer:
         kind: str = "class",
         names: Sequence[object] | None = None,
         pairs: ArrayLike | None = None,
+        types: Sequence[str] | None = None,
         scale: tuple[Any, Any] | None = None,
     ) -> None:
         if kind not in KINDS:
@@ -94,7 +96,13 @@ class Answer:
         if len(self.names) != width:
             raise ValueError(f"the output has {width} columns, but {len(self.names)} names")
         self.pairs = None if pairs is None else np.asarray(pairs)
+        self.types = types
         self.loss = KINDS[kind].loss(output[[row]], self._target(row)[0][None])
+
+    def nodes(self, usual_type: str) -> list[tuple[str, int]]:
+        """The type, or else `usual_type`, and the number of each node in this row's pair."""
+        numbers = [] if self.pairs is None else self.pairs[:, self.row].tolist()
+        return list(zip(self.types or [usual_type] * len(numbers), numbers))
 
     def __str__(self) -> str:
         """The prediction in a few words, and the truth."""
@@ -105,9 +113,14 @@ class Answer:
             said, truth = (f"{(mean + std * x)[0]:.4g}" for x in (p, y))
             said = f"{self.names[0]} = {said}"
         else:
-            said = f"{'class ' * (self.kind == 'class')}{self.names[best]} at {p[best]:.0%}"
+            said = f"{self._label(best)} at {p[best]:.0%}"
             truth = self.names[y.argmax()] if self.kind == "class" else ("no", "yes")[int(y[best])]
         return f"{said} (truly {truth})" if is_known else f"{said} (the truth is unknown)"
+
+    def _label(self, column: int) -> str:
+        """A class that is only a number is called one."""
+        name = self.names[column]
+        return "class " * (self.kind == "class" and name.lstrip("-").isdigit()) + name
 
     def _target(self, row: int) -> tuple[np.ndarray, bool]:
         """y as a row like the output's, and whether it is known. If not, something stands in."""
@@ -136,8 +149,7 @@ class Answer:
         listed = np.sort(np.argsort(-(z + 1e30 * (y == 1)), kind="stable")[:MAX_CLASSES])
         for i in listed.tolist():
             truth = f"truly {y[i]:.4g}" if self.kind == "value" else "true" * int(y[i] == 1)
-            label = "class " * (self.kind == "class") + self.names[i]
-            label += f" ({truth})" * bool(is_known and truth)
+            label = self._label(i) + f" ({truth})" * bool(is_known and truth)
             table.lines.append(Line(label, Row([z[i], p[i]], kind.titles)))
         if len(listed) < len(z):
             table.lines.append(Line(f"and {len(z) - len(listed)} more"))

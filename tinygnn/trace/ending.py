@@ -47,11 +47,12 @@ def head_table(trace: Trace, answer: Answer, row: int) -> StepTable:
     elif output in names:
         table.notes.append("This model has no head: its last layer gives the outputs itself.")
     for value in _steps(output, names)[-MAX_STEPS:] if output else []:
-        ends = {"": first + row}
-        if answer.pairs is not None and value.data.shape[:1] != answer.output.shape[:1]:
-            ends = {last.name_of(v): v for v in answer.pairs[:, row].tolist()}
+        ends, layer = {"": first + row}, trace[value.after]
+        if answer.pairs is not None and len(value.data) != len(answer.output):
+            nodes = answer.nodes(last.sides[1]) if len(value.data) == len(layer.output) else []
+            ends = {layer.name_of(v): v for kind, v in nodes if kind == layer.sides[1]}
         for end, i in ends.items():
-            if value in names or value is not output and i < len(value.data):
+            if (value in names or value is not output) and i < len(value.data):
                 label = names[value].format(end or "v") if value in names else value.op
                 label += f" at {end}" * bool(end and value not in names)
                 table.lines.append(Line(label, Row(value.data[i])))

@@ -15,6 +15,8 @@ def choose_main(layer: Layer, output: Value) -> Layer:
     """
     every = [*layer.beside, layer]
     used = _sources(output, every)[output]
+    if layer.graph.is_bipartite and output.after != layer.values["aggregate"].after:
+        return layer  # the rows of the other side, which has as many nodes
     main = next((x for x in every[::-1] if x in used), layer)
     main.values["output"], main.beside = output, [x for x in every if x is not main]
     return main

@@ -22,7 +22,9 @@ def relation_of(graphs: list[Graph], typed: HeteroGraph | None) -> EdgeType | No
 
 def name_relation(layer: Layer, relation: EdgeType, graphs: list[HeteroGraph]) -> None:
     """`graphs` are the running modules'. One of metapaths leaves the ids to the model's own."""
-    layer.relation, layer.sides = " ".join(relation), (relation[0], relation[2])
+    sender, name, receiver = relation
+    is_path = name.startswith(f"{sender} ") and name.endswith(f" {receiver}")  # names its own ends
+    layer.relation, layer.sides = name if is_path else " ".join(relation), (sender, receiver)
     sizes = layer.graph.num_senders, layer.graph.num_receivers
     layer.sender_ids, layer.node_ids = (
         next(g[kind].node_ids for g in graphs if g.num_nodes.get(kind) == size)

@@ -49,8 +49,9 @@ def answer_steps(trace: Trace, answer: Answer, drawn: Drawn, kind: str, columns:
 def subject(trace: Trace, answer: Answer, drawn: Drawn, kind: str) -> str:
     """What the answer is about."""
     if answer.pairs is not None:
-        ends = answer.pairs[:, answer.row]
-        return "the pair " + " and ".join(drawn.name((kind, v)) for v in ends)
+        names = [drawn.name(node) for node in answer.nodes(kind)]
+        others = " or ".join(names[1:])
+        return f"the pair {names[0]} and {others}"
     if not _is_for_nodes(trace, answer):
         return "the graph"
     return f"node {drawn.name((kind, first_node(trace, answer) + answer.row))}"

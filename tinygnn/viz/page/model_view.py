@@ -55,14 +55,12 @@ class ModelView:
             )
         self.last = self._home()
         self.kind, self.start = self.last.sides[1], self.last.number_of(self.node)
-        answer, asked = self.answer, []
+        answer, asked = self.answer, self.answer.nodes(self.kind) if self.answer else []
         is_ambiguous = len({layer.sides[1] for layer in self.rounds[-1]}) > 1
         if answer is not None and is_ambiguous and not isinstance(self.node, str):
             raise ValueError(f'with several types, name the node, as "{self.last.name_of(0)}"')
-        if answer is not None and answer.pairs is not None:
-            asked = answer.pairs[:, answer.row].tolist()
-        self.drawn = Drawn(self.layers, [(self.kind, v) for v in [self.start, *asked]])
-        self.asked = [self.drawn.place[self.kind, v] for v in asked]
+        self.drawn = Drawn(self.layers, [(self.kind, self.start), *asked])
+        self.asked = [self.drawn.place[node] for node in asked]
         self.gradient_notes = []
         if answer is not None:
             whose = subject(self.trace, answer, self.drawn, self.kind)

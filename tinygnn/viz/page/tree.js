@@ -26,9 +26,9 @@ function drawTree({ rounds, labels, mark }, root, top, isLive, { flowing, backwa
   }
   const slot = Math.min((width - margin) / tree.leaves, 70);
   const levels = top - lowest + 1;
-  const heightOf = (level) => 18 + (112 * level) / levels;
-  const [edges, marks, names] = [[], [], []];
   const areShort = labels.every((text) => text.length <= 3);
+  const heightOf = (level) => 18 + level * Math.max(112 / levels, areShort ? 0 : 52);
+  const [edges, marks, names] = [[], [], []];
   const widest = largest(labels.map((text) => textWidth(text, FONT)));
   let below = 16; // the room under the leaves
 
