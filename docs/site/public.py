@@ -14,6 +14,8 @@ from typing import Any
 
 import tinygnn
 
+HIDDEN = "_", "on_"  # private methods, and those that only the library calls, on an observer
+
 
 def exports(module: ModuleType) -> dict[str, Any]:
     """The names in `__all__` or, without one, the functions and classes that it defines."""
@@ -52,7 +54,7 @@ def members(cls: type, public: list[Any]) -> list[str]:
             names += [
                 name
                 for name, x in vars(base).items()
-                if name[0] != "_" and hasattr(x, "__get__") and name not in names
+                if not name.startswith(HIDDEN) and hasattr(x, "__get__") and name not in names
             ]
     return [name for name in names if name not in getattr(cls, "_fields", ())]
 

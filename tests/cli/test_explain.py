@@ -84,5 +84,5 @@ def test_the_command_on_a_users_files(tmp_path, monkeypatch, capsys):
     assert "truly young" in data["about"] and data["about"].startswith("Epoch ")
     first = data["model"]["steps"][0]["tables"][0][0]
     assert first["lines"][0]["headings"] == ["age*"] and "age* = (value - " in first["notes"][0]
-    for wrong, message in (["--node", "7"], "the ids begin p0"), (["--out", "e.csv"], ".html"):
+    for wrong, message in (["--node", "7"], "the ids begin p0"), (["--out", "x.csv"], ".html"):
         assert cli.main([*command, *wrong]) == 1 and message in capsys.readouterr().err

@@ -93,7 +93,7 @@ def test_a_wrong_width_names_the_layer_both_shapes_and_the_fix():
     ("message", "fix"),
     [
         (lambda x, g: nn.source(g, x) - x, "turns a row per node into a row per edge"),
-        (lambda x, g: nn.source(g, x) * np.ones(2), r"w.unsqueeze\(-1\)"),
+        (lambda x, g: nn.source(g, x) * np.ones(2), r"w\[\.\.\., None\]"),
         (lambda x, g: x + np.ones((3, 5)), "Linear"),
     ],
 )

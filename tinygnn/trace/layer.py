@@ -71,7 +71,16 @@ class Layer:
     `weight`, `scores`, `attention`, `messages` and `edge_gradient` belongs to its edge e.
     `input` has the senders' rows, and `aggregate` and `output` have the receivers'.
 
-    On a typed graph each `relation` is a Layer, and those of one module call share a `round`.
+    name                  its module's path in the model
+    reduce                "sum", "mean", "max", "lstm" or "custom"
+    values                the arrays behind its properties, with the ops that made them
+    round, relation       its depth; a typed graph has a Layer for each relation in each round
+    sides                 the types of the senders and of the receivers
+    sender_ids, node_ids  what those are called
+    sent_rows             (E,) the row that each edge sends, if not its sender's, as in R-GCN
+    edge_names            (E,) each edge's relation, if one Layer has several
+    gate                  (E,) how many times each message counted
+    beside, relations     the round's other aggregations; and all relations into these receivers
 
     A gradient is None until `backward` has run, and stays None where nothing needs it: before
     the first parameter, unless the features are a Tensor with `requires_grad=True`.
@@ -86,13 +95,13 @@ class Layer:
     values: dict[str, Value]
     round: int = 0
     relation: str = ""
-    sides: tuple[str, str] = ("", "")  # the types of the senders and of the receivers
+    sides: tuple[str, str] = ("", "")
     sender_ids: Any = None
     node_ids: Any = None  # of the receivers
-    sent_rows: np.ndarray | None = None  # (E,) each edge's row of "sent", if not its sender's
-    edge_names: np.ndarray | None = None  # (E,) each edge's relation, if the layer has several
+    sent_rows: np.ndarray | None = None
+    edge_names: np.ndarray | None = None
     weight: np.ndarray | None = None  # what `propagate` multiplied each message by
-    gate: np.ndarray | None = None  # how many times each message counted
+    gate: np.ndarray | None = None
     scores: np.ndarray | None = None  # what `edge_softmax` took, and
     attention: np.ndarray | None = None  # what it gave
     beside: list[Layer] = field(default_factory=list)  # other aggregations of the same round
@@ -145,14 +154,15 @@ class Layer:
         return self.values["input"].grad
 
     def name_of(self, node: int) -> str:
-        """What a receiver is called."""
+        """What the receiver numbered `node` is called."""
         return _name(self.sides[1], self.node_ids, node)
 
     def sender_name(self, node: int) -> str:
+        """What the sender numbered `node` is called."""
         return _name(self.sides[0], self.sender_ids, node)
 
     def number_of(self, node: int | str) -> int:
-        """A receiver's number, from that number or from its name."""
+        """The number of the receiver `node`, which is that number or a name."""
         count = self.graph.num_receivers
         if isinstance(node, str):
             names = [self.name_of(v) for v in range(count)]

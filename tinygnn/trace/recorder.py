@@ -80,7 +80,7 @@ class Trace(Watcher):
         """Print a layer's equations with one node's numbers in them. A string is a node's id.
 
         Of wider rows it shows the `columns` that are largest there, of several attention heads
-        one, and of more than `edges` messages the largest.
+        one `head`, and of more than `edges` messages the largest.
         """
         print(Account(self[layer], self[layer].number_of(node), columns, head, edges))
 

@@ -14,7 +14,10 @@ from tinygnn.nn import Module
 
 @dataclass(eq=False, repr=False)
 class Step:
-    """One tensor on the tape. `op` made it ("" for a leaf) from the steps numbered `inputs`."""
+    """Tensor `number` of the tape, with its `name`, its `shape` and its gradient `grad`.
+
+    `op` made it ("" for a leaf) from the steps numbered `inputs`.
+    """
 
     number: int
     name: str
@@ -41,7 +44,7 @@ class Step:
 class Tape:
     """What `loss` was computed from, oldest first. Constants are not on a tape.
 
-    A `model` names its parameters, and keywords name other tensors. Stepping to the end, or
+    A `model` names its parameters, and `named` are other tensors to name. Stepping to the end, or
     iterating, is `loss.backward()`: it fills each leaf's `grad`.
 
     >>> x = Tensor(3.0, requires_grad=True)

@@ -74,6 +74,7 @@ class Page:
         )
 
     def save(self, path: FilePath) -> None:
+        """Write the HTML file `path`, whole or not at all."""
         with replacing(path, "wb") as file:
             file.write(self.html.encode())
 
