@@ -26,9 +26,11 @@ def by_hand(graph, rounds, direction="both"):
     table = [[0] * len(nodes) if graph.x is None else numbered(map(tuple, graph.x.tolist()))]
     for _ in range(rounds):
         c = table[-1]
-        heard = [tuple(sorted(c[u] for u, w in edges if w == v)) for v in nodes]
-        told = [tuple(sorted(c[w] for u, w in edges if u == v)) for v in nodes]
-        table.append(numbered(zip(c, heard, told) if direction == "both" else zip(c, heard)))
+        senders = [tuple(sorted(c[u] for u, w in edges if w == v)) for v in nodes]
+        receivers = [tuple(sorted(c[w] for u, w in edges if u == v)) for v in nodes]
+        table.append(
+            numbered(zip(c, senders, receivers) if direction == "both" else zip(c, senders))
+        )
     return table
 
 
@@ -160,7 +162,7 @@ def test_classes_of_the_atlas_equal_networkx():
 def test_directions():
     g, h = tg.Graph([[0, 1], [2, 2]], 4), tg.Graph([[0, 1], [2, 3]], 4)
     assert wl.distinguishes(g, h) and wl.distinguishes(g, h, direction="in")
-    fan_out = tg.Graph([[0, 0], [2, 3]], 4)  # its receivers hear what those of h hear
+    fan_out = tg.Graph([[0, 0], [2, 3]], 4)  # its receivers get what those of h get
     assert wl.distinguishes(fan_out, h) and not wl.distinguishes(fan_out, h, direction="in")
 
 
