@@ -118,7 +118,7 @@ def test_train_and_predict_with_gaps_in_the_labels(Chem, table, capsys, model):
     assert json.loads(capsys.readouterr().out)["test_mean"] > 0.9
 
     new = table("new.csv", key=list("abcd"), smiles=["ClCCC1CCC1C", "no", "c1ccccc1CCO", "[Na+]"])
-    assert main(["predict", "m.npz", new, "--id", "key", "--header", "-o", "out.csv"]) == 0
+    assert main(["predict", "m.npz", new, "--id", "key", "-o", "out.csv"]) == 0
     rows = read("out.csv")
     assert [row["id"] for row in rows] == list("abcd")
     assert [row["prediction"] for row in rows[:3]] == ["chloro", "", "aromatic"]
