@@ -3,8 +3,8 @@
     python benchmarks/explanations.py --nodes 20
 
 A test node in a house should be explained by that house's six edges. They are ranked among the
-edges within the model's reach, and the AUC is averaged over the nodes. PyG has a mask for each
-direction of an edge, and gets their mean. Times are CPU seconds for one node, on one thread.
+edges within the model's reach, and the AUC is averaged over the nodes. Both directions of an
+edge get the mean of their masks. Times are CPU seconds for one node, on one thread.
 """
 
 import argparse
@@ -73,6 +73,7 @@ def main(layer, count, seed):
     nodes = np.random.default_rng(seed).permutation(split.test[split.test >= BASE])[:count].tolist()
     methods = {
         "gnn_explainer": lambda node: explain.gnn_explainer(model, graph, node).importance,
+        "with PAPER": lambda v: explain.gnn_explainer(model, graph, v, **explain.PAPER).importance,
         "edge_gradients": lambda node: explain.edge_gradients(model, graph, node).importance,
         **{f"PyG at {lr}": partial(in_pyg, twin, graph, lr=lr) for lr in (0.01, 0.1)},
     }

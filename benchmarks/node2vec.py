@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 
 CHANNELS, LENGTH, WINDOW, P, Q = 128, 40, 10, 1.0, 0.5
 TARGET, MAX_WALKS = 0.68, 10
-RATES = {"tinygnn": (0.07,), "dgl": (0.01, 0.03), "pyg": (0.01, 0.03), "gensim": (0.025, 0.05)}
+RATES = {"tinygnn": (0.07,), "dgl": (0.01,), "pyg": (0.01, 0.03), "gensim": (0.025, 0.05)}
 
 
 def blogcatalog3(walks_per_node):
@@ -121,7 +121,9 @@ def gensim(edges, n, lr, seed):
     adjacency = np.zeros((n, n))
     adjacency[tuple(edges)] = 1
     graph = SparseOTF.from_mat(adjacency, list(map(str, range(n))), p=P, q=Q, workers=1)
-    walks = graph.simulate_walks(MAX_WALKS, LENGTH)
+    by_start = sorted(graph.simulate_walks(MAX_WALKS, LENGTH), key=lambda walk: walk[0])
+    order = np.random.default_rng(seed).permutation(n) * MAX_WALKS
+    walks = [by_start[first + i] for i in range(MAX_WALKS) for first in order]
     for count in range(1, MAX_WALKS + 1):  # each call compiles anew, so walking is left untimed too
         start = time.process_time()
         options = {"window": WINDOW, "sg": 1, "workers": 1, "epochs": 1, "alpha": lr, "seed": seed}

@@ -52,10 +52,11 @@ def test_houses_are_found_and_drawn():
 
 def test_values_and_graphs_without_edges():
     star, total = Graph([[1, 2], [0, 0]], x=[[0.0], [3], [0.001]]), nn.GINConv(nn.Identity())
-    found = explain.gnn_explainer(total, star, 0, objective=train.REGRESSION)
-    assert found.importance.round().tolist() == [1, 0]
+    for objective in None, train.REGRESSION:
+        found = explain.gnn_explainer(total, star, 0, objective=objective)
+        assert found.importance.round().tolist() == [1, 0]
     with pytest.raises(ValueError, match="no classes"):
-        explain.gnn_explainer(total, star, 0)
+        explain.gnn_explainer(total, star, 0, **explain.PAPER)
     assert not len(explain.edge_gradients(total, Graph([], x=star.x), 0).top())
 
 

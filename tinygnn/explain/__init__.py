@@ -5,7 +5,7 @@ prediction by it. Read `explanation`, `gradients` and `gnn_explainer`. `viz.draw
 """
 
 from tinygnn.explain.explanation import Explanation
-from tinygnn.explain.gnn_explainer import gnn_explainer
+from tinygnn.explain.gnn_explainer import PAPER, gnn_explainer
 from tinygnn.explain.gradients import edge_gradients
 
-__all__ = ["Explanation", "edge_gradients", "gnn_explainer"]
+__all__ = ["PAPER", "Explanation", "edge_gradients", "gnn_explainer"]

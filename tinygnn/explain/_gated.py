@@ -10,22 +10,17 @@ from tinygnn.autograd import Tensor, no_grad
 from tinygnn.explain.explanation import Explanation
 from tinygnn.graph import Graph
 from tinygnn.nn import Module
-from tinygnn.transforms.pairs import pair_keys
+from tinygnn.transforms.pairs import linked_pairs
 
 
 class Gated:
-    """`gated(gates)` is the (1, outputs) row of the node or graph; `output` is that with all open.
-
-    There are `num_gates` gates, because the two directions of an undirected edge share one.
-    """
+    """`gated(gates)` is the (1, outputs) row of the node or graph; `output` has all gates open."""
 
     def __init__(self, model: Module, graph: Graph, node: int | None, target: int | None) -> None:
         if node is not None and not 0 <= index(node) < graph.num_nodes:
             raise ValueError(f"there is no node {node} in a graph of {graph.num_nodes} nodes")
         self.model, self.graph, self.node = model, graph, None if node is None else index(node)
-        keys = pair_keys(graph.edge_index, graph.num_nodes, directed=not graph.is_undirected())
-        distinct, self.gate_of_edge = np.unique(keys, return_inverse=True)
-        self.num_gates = len(distinct)
+        self.num_gates = graph.num_edges
         with no_grad():
             self.output = self(Tensor(np.ones(self.num_gates, np.float32))).data
         if not np.isfinite(self.output).all():
@@ -35,7 +30,7 @@ class Gated:
             raise ValueError(f"target must be below {self.output.shape[1]}, not {target}")
 
     def __call__(self, gates: Tensor) -> Tensor:
-        graph, mask = self.graph, gates[self.gate_of_edge]
+        graph, mask = self.graph, gates
         if graph.edge_mask is not None:
             mask = mask * graph.edge_mask
         output = self.model(graph.x, graph.replace(edge_mask=mask))
@@ -60,7 +55,11 @@ class Gated:
         return np.zeros(self.num_gates) if gates.grad is None else gates.grad
 
     def explanation(self, importance: np.ndarray) -> Explanation:
-        return Explanation(self.graph, importance[self.gate_of_edge], self.node, self.target)
+        """The two directions of an undirected edge get their mean."""
+        if self.num_gates and self.graph.is_undirected():
+            _, pair = linked_pairs(self.graph, directed=False)
+            importance = (np.bincount(pair, importance) / np.bincount(pair))[pair]
+        return Explanation(self.graph, importance, self.node, self.target)
 
 
 @contextmanager

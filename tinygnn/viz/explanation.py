@@ -54,5 +54,6 @@ def draw_explanation(
     if len(edges):
         widths = 1.5 + 3.5 * explanation.importance[edges] / explanation.importance[edges].max()
         lines = list(xy[np.searchsorted(shown, ends.T)])
-        ax.add_collection(LineCollection(lines, colors=MARK, linewidths=widths, zorder=0.9))
+        layer = 1.5 if part.is_undirected() else 0.9  # over plain lines, and under arrows
+        ax.add_collection(LineCollection(lines, colors=MARK, linewidths=widths, zorder=layer))
     return ax
