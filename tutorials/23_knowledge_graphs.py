@@ -76,8 +76,9 @@ real, imaginary = trained["rotate"].entity.weight.numpy().reshape(12, 2, -1).tra
 turn = np.angle(np.exp(1j * trained["rotate"].relation.weight.numpy()[0]))  # of "one hour later"
 k = np.argmax(np.hypot(real, imaginary).mean(axis=1))  # the channel that it leans on most
 viz.style.axes(axes[1]).plot(*np.c_[real[k], imaginary[k]][[*range(12), 0]].T, "o-", lw=0.5)
-for hour in range(12):
-    axes[1].annotate(hour, (real[k, hour], imaginary[k, hour]), (4, 4), textcoords="offset points")
+for hour, point in enumerate(np.c_[real[k], imaginary[k]]):
+    axes[1].annotate(hour, point, (5 if hour < 6 else -15, 5), textcoords="offset points")
+axes[1].margins(0.12)
 axes[1].set_title(
     f"A channel of RotatE: an hour turns it by {np.degrees(turn[k]):.0f}°", fontsize=11
 )

@@ -101,8 +101,8 @@ def triples(name: str) -> Triples:
 
     def read(folder: Path) -> Triples:
         tables = [io.read_table(folder / file, False) for file in files]
-        parts = [np.column_stack([table.text(c) for c in table.names]) for table in tables]
-        return Triples.from_names(*parts, name=name)
+        train, val, test = (np.column_stack(list(map(t.text, t.names))) for t in tables)
+        return Triples.from_names(train, val, test, name)
 
     return fetch(name, files, TRIPLES_URLS[name], read)
 

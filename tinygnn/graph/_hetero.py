@@ -155,8 +155,8 @@ def _labels(nodes: list[Graph]) -> np.ndarray | None:
 def mirrored(a: Graph, b: Graph) -> bool:
     """Whether b joins the same pairs as a, the other way round."""
     width = a.num_receivers
-    keys = a.senders * width + a.receivers, b.receivers * width + b.senders
-    return np.array_equal(*map(distinct, keys))
+    forth, back = a.senders * width + a.receivers, b.receivers * width + b.senders
+    return np.array_equal(distinct(forth), distinct(back))
 
 
 def product(graphs: list[Graph]) -> coo_array:

@@ -38,8 +38,8 @@ def read_typed(
         if place.setdefault(node, row) != row:
             raise ValueError(f"{nodes.where(row)}: the {node[0]} {node[1]} already has a row")
     kind_of: dict[str, str | None] = {}  # None, if several types have the id
-    for kind, name in place:
-        kind_of[name] = None if name in kind_of else kind
+    for own_kind, name in place:
+        kind_of[name] = None if name in kind_of else own_kind
 
     pairs = []
     for column, type_names in zip(roles.ends(edges), END_TYPES):

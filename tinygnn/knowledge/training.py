@@ -73,11 +73,9 @@ class TripleTask(Task):
             loss = F.cross_entropy(model.match_all(q, table), tails)
         else:
             # The head is the wrong answer that a model likes best, so it is always a candidate.
-            scores = [
-                F.stack([model.match(q, t), model.match(q, h)], 1),
-                model.match_all(q, others),
-            ]
-            scores = F.cat(scores, dim=1) + _log_weights(heads, tails, drawn, len(table))
+            own = F.stack([model.match(q, t), model.match(q, h)], dim=1)
+            scores = F.cat([own, model.match_all(q, others)], dim=1)
+            scores = scores + _log_weights(heads, tails, drawn, len(table))
             loss = F.cross_entropy(scores, np.zeros(count, int))
         return loss + self.penalty * model.penalty(h, r, t) if self.penalty else loss
 

@@ -151,7 +151,7 @@ def ndcg_at_k(is_hit: ArrayLike, num_relevant: ArrayLike) -> np.ndarray:
     array([0.5])
     """
     gain = 1 / np.log2(np.arange(np.shape(is_hit)[1]) + 2)
-    return is_hit @ gain / gain.cumsum()[np.minimum(num_relevant, len(gain)) - 1]
+    return np.asarray(is_hit) @ gain / gain.cumsum()[np.minimum(num_relevant, len(gain)) - 1]
 
 
 def _positives(true: np.ndarray, score: np.ndarray) -> np.ndarray:

@@ -111,7 +111,8 @@ def in_typed_stages(parts: list[Any]) -> Iterator[Leak]:
             part = part.graph, part.relation, part.positive, part.negative
         graphs[name], relation = part[0], part[0].edge_type(part[1])
         size = part[0][relation].size
-        positive[name], negative[name] = (Graph(p, size).edge_index for p in (*part, [])[2:4])
+        positive[name] = Graph(part[2], size).edge_index
+        negative[name] = Graph(part[3] if len(part) > 3 else [], size).edge_index
     is_directed = relation[0] != relation[2] or not graphs["test"][relation].is_undirected()
 
     for early, late in combinations_with_replacement(STAGES, 2):

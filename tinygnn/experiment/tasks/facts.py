@@ -157,7 +157,7 @@ def _tables(request: Request) -> list[io.Table]:
         if request.table is None:
             raise ValueError(f"{request.name} must be a table, with a row for each fact")
         return [request.table]
-    tables, roles = [], request.roles
+    tables: list[io.Table] = []
     for words in PARTS:
         found = [p for p in sorted(folder.iterdir()) if p.name.lower().split(".")[0] in words]
         if len(found) > 1 or not (found or tables):
@@ -165,7 +165,7 @@ def _tables(request: Request) -> list[io.Table]:
                 f"{folder} needs one file named like {words[0]}.txt, but has {len(found)}"
             )
         # The other files have a header if the first has one.
-        header = tables[0].has_header if tables else roles.header
+        header = tables[0].has_header if tables else request.roles.header
         tables.append(io.read_table(found[0], header) if found else io.Table(folder, {}))
     return tables
 

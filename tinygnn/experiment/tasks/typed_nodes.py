@@ -65,7 +65,7 @@ class TypedNodeLabels(TypedTask):
         return self._problem(Problem.from_dataset(own), dataset.graph, dataset.target, {})
 
     def _problem(self, own: Problem, whole: HeteroGraph, target: str, schemas: Any) -> TypedProblem:
-        plain = vars(own) | {"task": self.name, "schema": None}
+        plain: Any = vars(own) | {"task": self.name, "schema": None}
         return TypedProblem(**plain, whole=whole, target=target, schemas=schemas)
 
     def read(self, request: Request) -> Problem:
@@ -89,8 +89,8 @@ class TypedNodeLabels(TypedTask):
         schemas = {}
         for kind, source in sources.items():
             ignore = [name for name in request.ignore if source.attributes["node"].find(name)]
-            asked: Any = (label, request.label_type, None, "node")
-            schema = source.schema(*asked if kind in targets else (None,) * 3 + ("link",), ignore)
+            level = "node" if kind in targets else "link"  # "link" looks for no label
+            schema = source.schema(label, request.label_type, None, level, ignore)
             schemas[kind] = without_leaks(source, schema)
         x = {kind: source.graph(schemas[kind]).x for kind, source in sources.items()}
         own = Problem.from_source(request.name, sources[targets[0]], schemas[targets[0]], "node")
@@ -220,7 +220,7 @@ def _prepared(whole: HeteroGraph, about: dict[str, Any]) -> HeteroGraph:
     wanted: list[Any] = list(map(tuple, about["relations"]))
     for key in (key for key in whole.relations if key not in wanted):
         raise ValueError(f"the model knows no relation {' -> '.join(key)}")
-    relations = {}
+    relations: dict[Any, Any] = {}
     for u, name, v in wanted:
         forth = whole.relations.get((u, name, v))
         back = whole.relations.get((v, name[4:], u)) if name.startswith("rev_") else None
