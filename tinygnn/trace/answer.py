@@ -111,16 +111,16 @@ class Answer:
         if self.kind == "value":
             mean, std = map(np.asarray, self.scale or (0, 1))
             said, truth = (f"{(mean + std * x)[0]:.4g}" for x in (p, y))
-            said = f"{self.names[0]} = {said}"
+            said = f"{self._label(0)} = {said}"
         else:
             said = f"{self._label(best)} at {p[best]:.0%}"
             truth = self.names[y.argmax()] if self.kind == "class" else ("no", "yes")[int(y[best])]
         return f"{said} (truly {truth})" if is_known else f"{said} (the truth is unknown)"
 
     def _label(self, column: int) -> str:
-        """A class that is only a number is called one."""
-        name = self.names[column]
-        return "class " * (self.kind == "class" and name.lstrip("-").isdigit()) + name
+        """A name that is only a number would be taken for one."""
+        name, noun = self.names[column], "class" if self.kind == "class" else "output"
+        return f"{noun} {name}" if name.lstrip("-").isdigit() else name
 
     def _target(self, row: int) -> tuple[np.ndarray, bool]:
         """y as a row like the output's, and whether it is known. If not, something stands in."""
