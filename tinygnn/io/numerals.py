@@ -50,7 +50,9 @@ def decimal_mark(table: Table, name: str, usual: str | None = None) -> str | Non
     [',', '.', None]
     """
     if (parsed := table.parsed(name)) is not None:
-        return "." if (parsed % 1 > 0).any() else table.decimal
+        return (
+            "." if parsed.dtype.kind == "f" and (np.floor(parsed) < parsed).any() else table.decimal
+        )
     written, codes = table.distinct(name)
     cells = written
     for unit in _UNITS:

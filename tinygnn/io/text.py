@@ -178,11 +178,9 @@ class TextTable(Table):
                 if any(any(columns.pop(name)) for name in padding):
                     return None
                 first = columns[self.names[0]]
-                odd = set(first.tolist()) if first.dtype == object else set()
-                if any(
-                    cell[:1] in "#%" or (self.has_header and cell == self.first_row[0])
-                    for cell in odd
-                ):
+                starts = set(first.tolist()) if first.dtype == object else set()
+                has_marks = (b"#" in body or b"%" in body) and any(c[:1] in "#%" for c in starts)
+                if has_marks or "" in starts or (self.has_header and self.first_row[0] in starts):
                     return None
                 return None if first.dtype.kind == "f" and np.isnan(first).any() else columns
         return None
