@@ -11,6 +11,8 @@ from numpy.typing import DTypeLike
 from scipy.sparse import issparse, isspmatrix
 
 from tinygnn import autograd
+from tinygnn.autograd._arrays import for_caller, habitual
+from tinygnn.autograd._devices import device
 from tinygnn.autograd._updates import Storage
 
 if TYPE_CHECKING:
@@ -28,6 +30,8 @@ _OPERATORS = {  # NumPy's name for each
 
 
 class Spellings(Storage):
+    device = device("cpu")
+
     # Looking at the numbers
 
     @property
@@ -58,8 +62,20 @@ class Spellings(Storage):
     def item(self) -> float:
         return self._data.item()
 
-    def argmax(self, dim: int | None = None, *, axis: int | None = None) -> Any:
-        return self._data.argmax(axis if dim is None else dim)
+    @property
+    def grad(self) -> Any:
+        """The sum of the gradients from every `backward` so far, for a leaf of the tape."""
+        return None if self.node is None else for_caller(self.node.grad)
+
+    @grad.setter
+    def grad(self, value: Any) -> None:
+        if value is None and self.node is not None:
+            self.node.grad = None
+        else:
+            Storage.grad.fset(self, value)  # type: ignore[attr-defined]
+
+    def __int__(self) -> int:
+        return int(self.item())
 
     def __float__(self) -> float:
         return self.item()
@@ -126,13 +142,22 @@ class Spellings(Storage):
             other if issparse(other) else autograd.as_tensor(other, self), self
         )
 
+    def __floordiv__(self: Any, other: TensorLike) -> Tensor:
+        return self.div(other, rounding_mode="floor")
+
+    def __mod__(self: Any, other: TensorLike) -> Tensor:
+        return self - self // other * other
+
     def __neg__(self: Any) -> Tensor:
         return self * -1
 
     def __pow__(self: Any, exponent: TensorLike) -> Tensor:
-        if not np.isscalar(exponent):
+        if not isinstance(exponent, int | float | np.number):
             return autograd.pointwise.pow(self, exponent)
-        return autograd.ops.power(self, float(exponent))  # type: ignore[arg-type]
+        if exponent >= 0:
+            return autograd.ops.power(self, float(exponent))
+        with np.errstate(divide="ignore"):  # as in degree ** -0.5, whose infinities are then zeroed
+            return autograd.ops.power(self, float(exponent))
 
     def __rpow__(self: Any, base: TensorLike) -> Tensor:
         return autograd.pointwise.pow(base, self)
@@ -140,7 +165,7 @@ class Spellings(Storage):
     pow = __pow__
 
     def __eq__(self, other: TensorLike) -> Any:
-        return self._data == (other.data if isinstance(other, Storage) else other)
+        return habitual(self._data == (other.data if isinstance(other, Storage) else other))
 
     def __ne__(self, other: TensorLike) -> Any:
         return ~(self == other)
@@ -148,16 +173,16 @@ class Spellings(Storage):
     __hash__ = object.__hash__  # by identity, so that parameters can be keys
 
     def __lt__(self, other: TensorLike) -> np.ndarray:
-        return self._data < autograd.as_tensor(other, self).data
+        return habitual(self._data < autograd.as_tensor(other, self).data)
 
     def __le__(self, other: TensorLike) -> np.ndarray:
-        return self._data <= autograd.as_tensor(other, self).data
+        return habitual(self._data <= autograd.as_tensor(other, self).data)
 
     def __gt__(self, other: TensorLike) -> np.ndarray:
-        return self._data > autograd.as_tensor(other, self).data
+        return habitual(self._data > autograd.as_tensor(other, self).data)
 
     def __ge__(self, other: TensorLike) -> np.ndarray:
-        return self._data >= autograd.as_tensor(other, self).data
+        return habitual(self._data >= autograd.as_tensor(other, self).data)
 
     def exp(self: Any) -> Tensor:
         return autograd.ops.exp(self)
@@ -173,7 +198,10 @@ class Spellings(Storage):
 
     __abs__ = abs
 
-    def clamp(self: Any, min: float | None = None, max: float | None = None) -> Tensor:
+    def clamp(self: Any, min: TensorLike = None, max: TensorLike = None) -> Tensor:
+        if isinstance(min, Storage) or isinstance(max, Storage):
+            raised = self if min is None else self.maximum(min)
+            return raised if max is None else raised.minimum(max)
         return autograd.ops.clamp(self, min, max)
 
     def reshape(self: Any, *shape: Any) -> Tensor:
@@ -187,8 +215,8 @@ class Spellings(Storage):
     def unsqueeze(self: Any, dim: int) -> Tensor:
         return autograd.shapes.reshape(self, np.expand_dims(self._data, dim).shape)
 
-    def transpose(self: Any, first: int, second: int) -> Tensor:
-        return autograd.shapes.transpose(self, first, second)
+    def transpose(self: Any, dim0: int, dim1: int) -> Tensor:
+        return autograd.shapes.transpose(self, dim0, dim1)
 
     @property
     def T(self: Any) -> Tensor:
@@ -238,7 +266,7 @@ class Spellings(Storage):
             return self.minimum(dim)
         return autograd.selection.extreme(self, *_one_axis(dim, keepdim, **numpy_names), False)
 
-    if TYPE_CHECKING:  # `_methods` adds the rest
+    if TYPE_CHECKING:  # `functions` adds the rest
 
         def __getattr__(self, name: str) -> Any: ...
 
@@ -253,9 +281,9 @@ def _one_axis(dim: Any, keepdim: bool, **numpy_names: Any) -> tuple[Any, bool]:
 
 
 def _axes(
-    dim: Axes, keepdim: bool, axis: Axes = None, keepdims: bool = False, **rest: Any
+    dim: Any, keepdim: bool, axis: Axes = None, keepdims: bool = False, **rest: Any
 ) -> tuple[Axes, bool]:
     """Reductions take PyTorch's `dim` and `keepdim`, and NumPy's `axis` and `keepdims`."""
     if rest:  # np.sum(tensor) calls tensor.sum(out=None)
         raise TypeError(_WOULD_CUT if "out" in rest else f"a reduction takes no {min(rest)}")
-    return axis if dim is None else dim, keepdim or keepdims
+    return axis if dim is None else tuple(dim) if type(dim) is list else dim, keepdim or keepdims

@@ -3,13 +3,14 @@
 Each function takes `dtype=`, `device="cpu"` and `requires_grad=`. Those that draw also take `rng=`.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from tinygnn.autograd._arrays import TorchArray, as_indices
 from tinygnn.autograd._devices import check_device
-from tinygnn.autograd._integers import IndexArray, as_indices
 from tinygnn.autograd.layout import sizes
 from tinygnn.autograd.tensor import Tensor, TensorLike
 from tinygnn.randomness import Seed, generator
@@ -34,7 +35,7 @@ def tensor(
         raise TypeError(f"a tensor holds real numbers, not {values.dtype}")
     if values.dtype.kind != "f" and requires_grad:
         raise TypeError("only floats have gradients: write 1.0 for 1, or pass dtype=tg.float32")
-    return Tensor(values, requires_grad) if values.dtype.kind == "f" else values.view(IndexArray)
+    return Tensor(values, requires_grad) if values.dtype.kind == "f" else values.view(TorchArray)
 
 
 def _numbers(data: Any) -> Any:
@@ -51,6 +52,12 @@ def zeros(*size: Any, dtype: DTypeLike | None = None, **options: Any) -> Any:
 def ones(*size: Any, dtype: DTypeLike | None = None, **options: Any) -> Any:
     """Ones of the shape `size`."""
     return full(sizes(size or (options.pop("size"),)), 1.0, dtype=dtype, **options)
+
+
+def empty(*size: Any, dtype: DTypeLike | None = None, **options: Any) -> Any:
+    """A tensor to be filled in, as by `nn.init`. It holds NaN, so that forgetting shows."""
+    fill = np.nan if np.dtype(dtype).kind == "f" else 0
+    return full(sizes(size or (options.pop("size"),)), fill, dtype=dtype, **options)
 
 
 def full(size: Any, fill_value: Any, *, dtype: DTypeLike | None = None, **options: Any) -> Any:
@@ -120,7 +127,7 @@ def multinomial(
     draw, rows = generator(rng).choice, Tensor(weights).data.astype(float)
     return np.apply_along_axis(
         lambda w: draw(len(w), num_samples, replacement, w / w.sum()), -1, rows
-    ).view(IndexArray)
+    ).view(TorchArray)
 
 
 def one_hot(labels: Any, num_classes: int = -1) -> Any:
@@ -137,6 +144,20 @@ def _like(make: Any) -> Any:
     return like
 
 
-zeros_like, ones_like, full_like, rand_like, randn_like = map(
-    _like, [zeros, ones, full, rand, randn]
-)
+zeros_like, ones_like, empty_like = map(_like, [zeros, ones, empty])
+full_like, rand_like, randn_like = map(_like, [full, rand, randn])
+
+
+def as_tensor(data: TensorLike, dtype: DTypeLike | None = None, device: Any = None) -> Any:
+    """`tensor`, except that a Tensor stays on the tape."""
+    return data.to(device, dtype) if isinstance(data, Tensor) else tensor(data, dtype, device)
+
+
+def _typed(dtype: DTypeLike, *data: Any) -> Any:
+    """Values, or else the sizes of an `empty` tensor."""
+    is_sizes = all(isinstance(n, int) for n in data)
+    return empty(data or (0,), dtype=dtype) if is_sizes else tensor(data[0], dtype)
+
+
+from_numpy = tensor
+FloatTensor, LongTensor, BoolTensor = (partial(_typed, t) for t in (np.float32, np.int64, bool))

@@ -144,3 +144,15 @@ def triu(x: TensorLike, diagonal: int = 0) -> Tensor:
     """x with zeros below that diagonal of its last two axes."""
     x = as_tensor(x)
     return ops.where(np.tri(x.shape[-2], x.shape[-1], diagonal - 1, bool), 0, x)
+
+
+def pad(x: TensorLike, pad: Sequence[int], *, value: float = 0) -> Tensor:
+    """x with `value` pad[0] times before its last axis and pad[1] times after, and so on."""
+    x = as_tensor(x)
+    for dim, widths in enumerate(np.reshape(pad, (-1, 2)).tolist()):
+        dim = x.ndim - 1 - dim
+        before, after = (
+            np.full((*x.shape[:dim], n, *x.shape[dim + 1 :]), value, x.dtype) for n in widths
+        )
+        x = shapes.cat([before, x, after], dim)
+    return x

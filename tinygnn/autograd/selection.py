@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
+from tinygnn.autograd._arrays import TorchArray, as_indices
 from tinygnn.autograd._indexing import Selection
-from tinygnn.autograd._integers import IndexArray, as_indices
 from tinygnn.autograd.layout import along
 from tinygnn.autograd.tensor import Tensor, TensorLike, as_tensor, record
 
@@ -15,7 +15,7 @@ class Selected(NamedTuple):
     """What `max(dim)`, `min(dim)`, `topk` and `sort` return."""
 
     values: Tensor
-    indices: IndexArray
+    indices: TorchArray
 
     def __array__(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TypeError("x.max(dim) gives (values, indices): take .values, or write x.amax(dim)")
@@ -80,15 +80,15 @@ def extreme(x: TensorLike, dim: int, keepdim: bool = False, largest: bool = True
     index = (np.argmax if largest else np.argmin)(x.data, dim, keepdims=True)
     values = gather(x, dim, index)
     if keepdim:
-        return Selected(values, index.view(IndexArray))
-    return Selected(values.squeeze(dim), index.squeeze(dim).view(IndexArray))
+        return Selected(values, index.view(TorchArray))
+    return Selected(values.squeeze(dim), index.squeeze(dim).view(TorchArray))
 
 
 def argsort(x: TensorLike, dim: int = -1, descending: bool = False, stable: bool = True) -> Any:
     """The order that sorts x along `dim`. Ties keep their order, and NaN counts as largest."""
     X = as_tensor(x).data
     order = np.lexsort((-X, ~np.isnan(X)), dim) if descending else X.argsort(dim, kind="stable")
-    return order.view(IndexArray)
+    return order.view(TorchArray)
 
 
 def sort(x: TensorLike, dim: int = -1, descending: bool = False, stable: bool = True) -> Selected:
@@ -111,4 +111,4 @@ def topk(
     parted = X.argpartition(n - max(k, 1) if largest else k - 1, dim)  # only k need sorting
     best = np.sort(parted.take(np.arange(n - k, n) if largest else np.arange(k), dim), dim)
     index = np.take_along_axis(best, argsort(np.take_along_axis(X, best, dim), dim, largest), dim)
-    return Selected(gather(x, dim, index), index.view(IndexArray))
+    return Selected(gather(x, dim, index), index.view(TorchArray))

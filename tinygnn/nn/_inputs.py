@@ -1,5 +1,6 @@
 """What layers and the message-passing functions are given, checked and made into Tensors."""
 
+import inspect
 from functools import wraps
 from typing import Any, cast
 
@@ -9,6 +10,7 @@ from tinygnn.autograd import Tensor, TensorLike, as_tensor
 from tinygnn.autograd._hooks import Function, traceable
 from tinygnn.graph import Graph
 from tinygnn.graph._checks import is_pair
+from tinygnn.nn._edge_index import call_with_edge_index
 
 
 def check_graph(graph: Graph) -> None:
@@ -20,12 +22,14 @@ def check_graph(graph: Graph) -> None:
 
 
 def graph_layer(forward: Function) -> Function:
-    """For the `forward(x, graph, ...)` of a graph layer."""
+    """For the `forward(x, graph, ...)` of a graph layer, which then takes PyG's arguments too."""
 
     @wraps(forward)
-    def call(layer: Any, x: Any, graph: Graph, *args: Any, **kwargs: Any) -> Any:
-        check_graph(graph)
-        return forward(layer, x, graph, *args, **kwargs)
+    def call(layer: Any, x: Any, graph: Any = None, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(graph, Graph):
+            return forward(layer, x, graph, *args, **kwargs)
+        edge_index = kwargs.pop("edge_index", None) if graph is None else graph
+        return call_with_edge_index(forward, layer, x, edge_index, args, kwargs)
 
     return cast(Function, call)
 
@@ -127,6 +131,12 @@ class CustomLayer:
 
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
+        wanted = inspect.signature(cls.message).parameters  # type: ignore[attr-defined]
+        if any(name.endswith(("_i", "_j")) for name in wanted):
+            raise TypeError(
+                "here, message takes (x, graph), and x_j is nn.source(graph, x). For PyG's "
+                "protocol, subclass tinygnn.interop.MessagePassing"
+            )
         if (own := vars(cls).get("aggregate")) and CustomLayer not in cls.__bases__:
 
             def custom_aggregate(*args: Any, **kwargs: Any) -> Any:

@@ -8,11 +8,14 @@ from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import ArrayLike
 
 from tinygnn.autograd import Tensor
+from tinygnn.autograd._arrays import for_caller
+from tinygnn.autograd._devices import dtype_in
 from tinygnn.autograd._guards import mark_changed
 from tinygnn.autograd._hooks import Function, notify, observers
+from tinygnn.nn._habits import Habits
 from tinygnn.nn._mistakes import locate
 from tinygnn.sparse import serial_blas
 
@@ -44,15 +47,20 @@ def traceable_module(call: Function) -> Function:
     return cast(Function, traced)
 
 
-class Tree:
+class Tree(Habits):
     """A module as a tree of modules, with parameters and buffers as its leaves."""
 
     buffers: tuple[str, ...] = ()  # names of arrays that are saved but not trained
 
-    def register_buffer(self, name: str, array: ArrayLike) -> None:
-        """Keep `array` as an attribute that is saved with the weights, such as a running mean."""
-        setattr(self, name, np.array(array))
-        self.buffers = (*self.buffers, name)
+    def register_buffer(self, name: str, array: Any, persistent: bool = True) -> None:
+        """Keep a copy of `array`, such as a running mean; with the weights if `persistent`."""
+        if isinstance(array, Tensor):
+            array = Tensor(array.data.copy())
+        elif array is not None:
+            array = np.array(array, subok=True)
+        setattr(self, name, array)
+        if persistent and array is not None:
+            self.buffers = (*self.buffers, name)
 
     def _parts(self) -> Iterator[tuple[str, Any]]:
         """The attributes, with lists and dicts opened: ("layers.0", the first layer), ..."""
@@ -72,11 +80,11 @@ class Tree:
         """Each parameter with its path; once, even if it is shared."""
         seen = set()
         for name, part in self._state().items():
-            if isinstance(part, Tensor) and id(part) not in seen:
+            if _is_parameter(part) and id(part) not in seen:
                 seen.add(id(part))
                 yield name, part
 
-    def _state(self) -> dict[str, Tensor | np.ndarray]:
+    def _state(self) -> dict[str, Any]:
         return {
             _path(path, name): part
             for path, module in self.named_modules()
@@ -84,17 +92,24 @@ class Tree:
             if name in module.buffers or _is_parameter(part)
         }
 
-    def zero_grad(self) -> None:
-        for _, parameter in self.named_parameters():
-            parameter.grad = None
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        for _, p in self.named_parameters():
+            p.grad = None if set_to_none or p.grad is None else np.zeros_like(p.grad)
 
     def state_dict(self) -> dict[str, np.ndarray]:
         """A copy of every parameter and buffer, which later training does not change."""
-        return {name: _array(part).copy() for name, part in self._state().items()}
+        state = {}
+        for name, part in self._state().items():
+            state[name] = for_caller(_array(part).copy())
+        return state
 
-    def load_state_dict(self, state: Mapping[str, ArrayLike]) -> None:
-        """Copy `state` into this module: all of it or, if it does not fit, none."""
-        parts = self._state()
+    def load_state_dict(self, state: Mapping[str, ArrayLike], strict: bool = True) -> None:
+        """Copy `state` into this module: all of it or, if it does not fit, none.
+
+        Unless `strict`, names that only one of the two has are skipped.
+        """
+        parts = {k: part for k, part in self._state().items() if strict or k in state}
+        state = {k: value for k, value in state.items() if strict or k in parts}
         for name, value in matching(state, {k: _array(part) for k, part in parts.items()}).items():
             if isinstance(part := parts[name], Tensor):
                 part.copy_(value)
@@ -102,8 +117,10 @@ class Tree:
                 part[...] = value
                 mark_changed(part)
 
-    def to(self: Self, dtype: DTypeLike) -> Self:
-        """Convert parameters and float buffers to float32 or float64."""
+    def to(self: Self, *args: Any, **kwargs: Any) -> Self:
+        """Convert parameters and float buffers to float32 or float64. A device must be "cpu"."""
+        if (dtype := dtype_in(*args, **kwargs)) is None:
+            return self
         for _, parameter in self.named_parameters():
             if parameter.dtype != dtype:
                 parameter.data = parameter.detach().astype(dtype)

@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike
 
-from tinygnn.autograd import Tensor, TensorLike, as_tensor
+from tinygnn.autograd import Tensor, TensorLike, as_tensor, no_grad
 from tinygnn.nn import functional as F
+from tinygnn.nn.activations import GELU, SiLU
 from tinygnn.nn.module import Module, Parameter, uniform, zeros
 from tinygnn.randomness import Seed, generator
 
@@ -31,11 +32,35 @@ class Linear(Module):
 
 
 class Embedding(Module):
-    """A learnt row for each id: a Linear layer on one-hot ids, without building them."""
+    """A learnt row for each id: a Linear layer on one-hot ids, without building them.
 
-    def __init__(self, num_embeddings: int, embedding_dim: int, *, rng: Seed = None) -> None:
-        shape = num_embeddings, embedding_dim
+    The row `padding_idx` starts at 0 and gets no gradient. With `max_norm`, a row that is looked up
+    is first shrunk, in place, to at most that length in the `norm_type`-norm.
+    """
+
+    def __init__(
+        self,
+        num_embeddings: int,
+        embedding_dim: int,
+        padding_idx: int | None = None,
+        max_norm: float | None = None,
+        norm_type: float = 2.0,
+        *,
+        rng: Seed = None,
+    ) -> None:
+        self.num_embeddings, self.embedding_dim = shape = num_embeddings, embedding_dim
+        self.max_norm, self.norm_type = max_norm, norm_type
+        self.padding_idx = None if padding_idx is None else range(num_embeddings)[padding_idx]
         self.weight = Parameter(generator(rng).standard_normal(shape, np.float32))
+        if padding_idx is not None:
+            self.weight.data[padding_idx] = 0
+
+    @classmethod
+    def from_pretrained(cls, embeddings: TensorLike, freeze: bool = True) -> "Embedding":
+        """With a copy of these rows, which are trained only if not `freeze`."""
+        layer = cls(*np.shape(embeddings), rng=0)
+        layer.weight = Parameter(embeddings, requires_grad=not freeze)
+        return layer
 
     def forward(self, ids: ArrayLike) -> Tensor:
         ids = np.asarray(ids)
@@ -43,7 +68,14 @@ class Embedding(Module):
             raise TypeError(f"Embedding looks up integer ids, not {ids.dtype}")
         if (wrong := (ids < 0) | (ids >= len(self.weight))).any():
             raise ValueError(f"id {ids[wrong][0]} is not between 0 and {len(self.weight) - 1}")
-        return self.weight[ids.ravel()].reshape(*ids.shape, self.weight.shape[1])
+        if self.max_norm is not None:
+            with no_grad():
+                used = ids.ravel()
+                self.weight[used] = self.weight[used].renorm(self.norm_type, 0, self.max_norm)
+        rows = self.weight[ids.ravel()].reshape(*ids.shape, self.weight.shape[1])
+        if self.padding_idx is None:
+            return rows
+        return F.where(ids[..., None] == self.padding_idx, rows.detach(), rows)
 
     def extra_repr(self) -> str:
         return "{}, {}".format(*self.weight.shape)
@@ -88,11 +120,11 @@ class LayerNorm(Module):
 class Dropout(Module):
     """Zeroes entries with probability p in training, and does nothing in evaluation."""
 
-    def __init__(self, p: float = 0.5, *, rng: Seed = None) -> None:
-        self.p, self.rng = p, None if rng is None else generator(rng)
+    def __init__(self, p: float = 0.5, inplace: bool = False, *, rng: Seed = None) -> None:
+        self.p, self.inplace, self.rng = p, inplace, None if rng is None else generator(rng)
 
     def forward(self, x: TensorLike) -> TensorLike:
-        return F.dropout(x, self.p, self.training, self.rng)
+        return F.dropout(x, self.p, self.training, self.inplace, rng=self.rng)
 
     def extra_repr(self) -> str:
         return f"p={self.p}"
@@ -104,8 +136,11 @@ class Identity(Module):
 
 
 class ReLU(Module):
+    def __init__(self, inplace: bool = False) -> None:
+        self.inplace = inplace
+
     def forward(self, x: TensorLike) -> Tensor:
-        return F.relu(x)
+        return F.relu(x, inplace=self.inplace)
 
 
 class Sigmoid(Module):
@@ -119,19 +154,19 @@ class Tanh(Module):
 
 
 class ELU(Module):
-    def __init__(self, alpha: float = 1.0) -> None:
-        self.alpha = alpha
+    def __init__(self, alpha: float = 1.0, inplace: bool = False) -> None:
+        self.alpha, self.inplace = alpha, inplace
 
     def forward(self, x: TensorLike) -> Tensor:
-        return F.elu(x, self.alpha)
+        return F.elu(x, self.alpha, inplace=self.inplace)
 
 
 class LeakyReLU(Module):
-    def __init__(self, negative_slope: float = 0.01) -> None:
-        self.negative_slope = negative_slope
+    def __init__(self, negative_slope: float = 0.01, inplace: bool = False) -> None:
+        self.negative_slope, self.inplace = negative_slope, inplace
 
     def forward(self, x: TensorLike) -> Tensor:
-        return F.leaky_relu(x, self.negative_slope)
+        return F.leaky_relu(x, self.negative_slope, inplace=self.inplace)
 
 
 class PReLU(Module):
@@ -149,6 +184,8 @@ ACTIVATIONS: dict[str, Callable[[], Module]] = {
     "leaky_relu": LeakyReLU,
     "prelu": PReLU,
     "elu": ELU,
+    "gelu": GELU,
+    "silu": SiLU,
     "tanh": Tanh,
     "sigmoid": Sigmoid,
     "identity": Identity,

@@ -15,8 +15,11 @@ class ModuleList(Module, UserList):
     # Like any module, it equals only itself.
     __eq__, __hash__ = object.__eq__, object.__hash__  # type: ignore[assignment]
 
-    def __init__(self, modules: Iterable[Module] = ()) -> None:
-        self.data = list(modules)
+    def __init__(self, modules: Iterable[Any] | None = None) -> None:
+        self.data = list(modules or ())
+
+    def add_module(self, name: str, module: Module) -> None:
+        raise TypeError(f"a {type(self).__name__} numbers its modules: use append(module)")
 
     def _parts(self) -> Iterator[tuple[str, Any]]:
         return flatten("", self.data)
@@ -26,15 +29,29 @@ class ModuleDict(Module, UserDict):
     """A dict of modules."""
 
     __eq__, __hash__ = object.__eq__, object.__hash__
+    add_module = UserDict.__setitem__  # type: ignore[assignment]
 
     def _parts(self) -> Iterator[tuple[str, Any]]:
         return flatten("", self.data)
+
+
+class ParameterList(ModuleList):
+    """A list of parameters."""
+
+
+class ParameterDict(ModuleDict):
+    """A dict of parameters."""
 
 
 class Sequential(ModuleList):
     """Modules applied one after another."""
 
     def __init__(self, *modules: Module) -> None:
+        if not all(map(callable, modules)):
+            raise TypeError(
+                "write Sequential(first, second, ...), without names. For graph layers, loop over "
+                "a ModuleList in a `forward` of your own"
+            )
         super().__init__(modules)
 
     def __getitem__(self, key: Any) -> Any:

@@ -1,44 +1,52 @@
 """The losses of `functional` as modules, for code in PyTorch's style."""
 
-from collections.abc import Callable
-from typing import Any
-
-from tinygnn.autograd import Tensor, TensorLike
 from tinygnn.nn import functional as F
-from tinygnn.nn.module import Module
+from tinygnn.nn.activations import Calling
 
 
-class _Loss(Module):
-    """Remembers the options of a loss function, such as class weights or `reduction="sum"`."""
-
-    function: Callable[..., Tensor]
-
-    def __init__(self, *args: Any, **options: Any) -> None:
-        self.args, self.options = args, options
-
-    def forward(self, prediction: TensorLike, target: TensorLike) -> Tensor:
-        return type(self).function(prediction, target, *self.args, **self.options)
-
-
-class CrossEntropyLoss(_Loss):
+class CrossEntropyLoss(Calling):
     function = F.cross_entropy
 
 
-class NLLLoss(_Loss):
+class NLLLoss(Calling):
     function = F.nll_loss
 
 
-class BCEWithLogitsLoss(_Loss):
+class BCEWithLogitsLoss(Calling):
     function = F.binary_cross_entropy_with_logits
 
 
-class BCELoss(_Loss):
+class BCELoss(Calling):
     function = F.binary_cross_entropy
 
 
-class MSELoss(_Loss):
+class MSELoss(Calling):
     function = F.mse_loss
 
 
-class L1Loss(_Loss):
+class L1Loss(Calling):
     function = F.l1_loss
+
+
+class MarginRankingLoss(Calling):
+    function = F.margin_ranking_loss
+
+
+class TripletMarginLoss(Calling):
+    function = F.triplet_margin_loss
+
+
+class SoftMarginLoss(Calling):
+    function = F.soft_margin_loss
+
+
+class HuberLoss(Calling):
+    function = F.huber_loss
+
+
+class SmoothL1Loss(Calling):
+    function = F.smooth_l1_loss
+
+
+class KLDivLoss(Calling):
+    function = F.kl_div

@@ -5,16 +5,15 @@ from typing import Any, TypeVar
 import numpy as np
 
 from tinygnn.autograd import Tensor, TensorLike
+from tinygnn.nn._habits import Parameters, Trained
 from tinygnn.nn._module import Tree, traceable_module
 from tinygnn.randomness import Seed, generator
 
 Self = TypeVar("Self", bound="Module")
 
 
-class Parameter(Tensor):
+class Parameter(Trained):
     """A tensor that an optimiser trains."""
-
-    is_parameter = True
 
     def __init__(self, array: TensorLike, requires_grad: bool = True) -> None:
         super().__init__(array, requires_grad=True)
@@ -44,6 +43,7 @@ class Module(Tree):
 
     >>> class Scale(Module):
     ...     def __init__(self):
+    ...         super().__init__()
     ...         self.factor = Parameter([2.0])
     ...     def forward(self, x):
     ...         return self.factor * x
@@ -62,7 +62,7 @@ class Module(Tree):
 
     def parameters(self) -> list[Tensor]:
         """The parameters of this module and of every module inside it."""
-        return [parameter for _, parameter in self.named_parameters()]
+        return Parameters(parameter for _, parameter in self.named_parameters())
 
     def train(self: Self, mode: bool = True) -> Self:
         """Switch dropout and batch norm to their training behaviour."""

@@ -5,11 +5,13 @@ several schedules combine, as in PyTorch.
 """
 
 import math
+from collections.abc import Callable, Iterable
 
+from tinygnn.optim._saved import SavedSchedule
 from tinygnn.optim.methods import Optimizer
 
 
-class LRScheduler:
+class LRScheduler(SavedSchedule):
     """Sets a group's learning rate to `next_rate(its rate, its first)`. Step after each epoch."""
 
     def __init__(self, optimizer: Optimizer) -> None:
@@ -53,3 +55,35 @@ class CosineAnnealingLR(LRScheduler):
         if epochs[0] % (2 * self.T_max) == self.T_max:  # from the bottom, no factor leads up again
             return lr + (base_lr - self.eta_min) * now
         return self.eta_min + (lr - self.eta_min) * now / before
+
+
+class MultiStepLR(LRScheduler):
+    """Multiplies the rate by gamma at each of the epochs in `milestones`."""
+
+    def __init__(self, optimizer: Optimizer, milestones: Iterable[int], gamma: float = 0.1) -> None:
+        super().__init__(optimizer)
+        self.milestones, self.gamma = list(milestones), gamma
+        for group in optimizer.param_groups:
+            group["lr"] = self.next_rate(group["lr"], group["lr"])  # epoch 0 may be a milestone
+
+    def next_rate(self, lr: float, base_lr: float) -> float:
+        return lr * self.gamma ** self.milestones.count(self.last_epoch)
+
+
+class ExponentialLR(StepLR):
+    """Multiplies the rate by gamma every epoch."""
+
+    def __init__(self, optimizer: Optimizer, gamma: float) -> None:
+        super().__init__(optimizer, 1, gamma)
+
+
+class LambdaLR(LRScheduler):
+    """Sets the rate to the first one times lr_lambda(epoch), from epoch 0, as for a warm-up."""
+
+    def __init__(self, optimizer: Optimizer, lr_lambda: Callable[[int], float]) -> None:
+        super().__init__(optimizer)
+        self.lr_lambda, self.last_epoch = lr_lambda, -1
+        self.step()
+
+    def next_rate(self, lr: float, base_lr: float) -> float:
+        return base_lr * self.lr_lambda(self.last_epoch)

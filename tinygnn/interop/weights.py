@@ -13,6 +13,8 @@ from tinygnn.nn._module import matching
 def _pyg_names(module: nn.Module | None) -> dict[str, str]:
     """PyG's names for a module's attributes. Names that are not here are the same."""
     names = {"linears": "lins"} if isinstance(module, nn.MLP) else {}
+    if isinstance(module, nn.JumpingKnowledge):
+        names = {"up": "lstm", "down": "lstm", "attention": "att"}
     for spec in map(layer_spec, LAYERS):
         if spec.module is not None and isinstance(module, spec.module):
             names |= spec.pyg_keys
@@ -29,6 +31,10 @@ def _pyg_key(key: str, modules: dict[str, nn.Module]) -> str:
         theirs[depth] = _pyg_names(owner).get(name, theirs[depth])
         if isinstance(owner, nn.SAGEConv) and name == "lstm":
             theirs[-1] += "_l0"  # the first layer of a torch.nn.LSTM
+        if isinstance(owner, nn.JumpingKnowledge) and name != "attention":
+            theirs[-1] += "_l0" if name == "up" else "_l0_reverse"
+        if isinstance(owner, nn.GPSConv) and name.startswith("norm"):
+            theirs[depth] += ".module" * isinstance(getattr(owner, name), nn.BatchNorm1d)
         if isinstance(owner, nn.MLP) and name == "norms":
             norm = modules[".".join(ours[: depth + 2])]
             theirs[depth + 1] += ".module" * isinstance(norm, nn.BatchNorm1d)  # PyG wraps it

@@ -1,0 +1,68 @@
+"""PyTorch's methods that end in an underscore. `_updates` has the rules that they follow."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from tinygnn.autograd.tensor import Tensor
+from tinygnn.randomness import Seed, generator
+
+OF_AN_OP = [
+    "abs",
+    "add",
+    "clamp",
+    "clip",
+    "div",
+    "exp",
+    "index_add",
+    "log",
+    "masked_fill",
+    "mul",
+    "neg",
+    "pow",
+    "relu",
+    "renorm",
+    "scatter",
+    "scatter_add",
+    "sigmoid",
+    "sqrt",
+    "squeeze",
+    "sub",
+    "tanh",
+    "unsqueeze",
+]
+
+
+def of_op(name: str) -> Callable[..., Tensor]:
+    def method(x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        return x.update_(getattr(x, name)(*args, **kwargs))
+
+    method.__doc__ = f"`{name}`, in place."
+    return method
+
+
+def fill_(x: Tensor, value: Any) -> Tensor:
+    return x.copy_(value)
+
+
+def zero_(x: Tensor) -> Tensor:
+    return x.copy_(0)
+
+
+def fill_diagonal_(x: Tensor, value: Any) -> Tensor:
+    x[(np.arange(min(x.shape)),) * x.ndim] = value
+    return x
+
+
+def uniform_(x: Tensor, a: float = 0.0, b: float = 1.0, *, rng: Seed = None) -> Tensor:
+    return x.copy_(generator(rng).uniform(a, b, x.shape).astype(x.dtype))
+
+
+def normal_(x: Tensor, mean: float = 0.0, std: float = 1.0, *, rng: Seed = None) -> Tensor:
+    return x.copy_(generator(rng).normal(mean, std, x.shape).astype(x.dtype))
+
+
+def requires_grad_(x: Tensor, requires_grad: bool = True) -> Tensor:
+    x.requires_grad = requires_grad
+    return x

@@ -1,0 +1,104 @@
+"""What PyTorch has and tinygnn leaves out, with what to write instead."""
+
+from collections.abc import Callable, Iterable, Mapping
+from difflib import get_close_matches
+from importlib import import_module
+from typing import Any, NoReturn
+
+
+def by_name(hints: Mapping[str, str]) -> dict[str, str]:
+    """{"a b": hint} as {"a": hint, "b": hint}."""
+    return {name: hint for names, hint in hints.items() for name in names.split()}
+
+
+TENSORS = by_name(
+    {
+        "cuda half bfloat16 pin_memory amp autocast compile jit": (
+            "it runs float32 and float64 on the CPU: drop this call"
+        ),
+        "grad_fn": "see x.node, or draw the tape with viz",
+        "register_hook": (
+            "call x.retain_grad() and read x.grad after backward(), or use trace.Trace"
+        ),
+        "detach_": "write x = x.detach()",
+        "t_ transpose_ resize_": "assign the result of t, transpose or reshape",
+        "index_put index_put_ index_fill index_fill_ index_copy index_copy_ masked_scatter": (
+            "write x[index] = values"
+        ),
+        "scatter_reduce scatter_reduce_ index_reduce index_reduce_ segment_reduce": (
+            "write interop.scatter(src, index, reduce=...)"
+        ),
+        "take take_along_dim select": "write x[index], or gather",
+        "kthvalue quantile mode": "use sort, or NumPy on x.numpy()",
+        "addmm addmm_ baddbmm addcmul addcmul_ addcdiv addcdiv_ lerp lerp_": (
+            "write it with +, * and @"
+        ),
+        "tensordot inner kron cross trace": "write it with einsum",
+        "hstack vstack column_stack": "use cat or stack with dim=",
+        "tan sinh cosh": "write it with sin, cos and exp",
+        "to_sparse to_dense is_sparse coalesce indices values sparse_coo_tensor": (
+            "a sparse matrix is SciPy's, as in graph.to_scipy() @ x; for learnt weights use "
+            "nn.propagate(graph, x, weight)"
+        ),
+        "linalg inverse pinverse det svd eig matrix_power": (
+            "for lengths use norm; for the rest, np.linalg on x.numpy(), without a gradient"
+        ),
+        "complex real imag conj polar view_as_complex view_as_real": (
+            "keep the real and imaginary parts as two tensors"
+        ),
+        "bernoulli_ random_ exponential_": "write x.copy_(...) with a draw such as tg.bernoulli(p)",
+        "Generator": "pass rng=, a seed or a NumPy generator, or call tg.manual_seed",
+        "enable_grad set_grad_enabled inference_mode": "use tg.no_grad()",
+        "utils": "batch graphs with tg.DataLoader",
+        "distributions meshgrid combinations cartesian_prod triu_indices tril_indices "
+        "searchsorted bucketize": ("use NumPy, and tg.tensor on its result"),
+        "nelement": "write x.numel()",
+        "ndimension": "write x.ndim",
+    }
+)
+FUNCTIONAL = by_name(
+    {
+        "embedding": "write weight[ids], or use nn.Embedding",
+        "bilinear": "write it with tg.einsum",
+        "conv1d conv2d max_pool1d max_pool2d": "there are no convolutions on grids",
+        "relu6 hardtanh": "use x.clamp",
+        "selu celu": "write it with elu",
+        "mish": "write x * softplus(x).tanh()",
+        "gumbel_softmax": "add -(-tg.rand_like(x).log()).log() to x, and take a softmax",
+        "cosine_embedding_loss hinge_embedding_loss": "write it with cosine_similarity and relu",
+    }
+)
+
+
+def missing(where: str, hints: Mapping[str, str], names: Iterable[str]) -> Callable[[str], Any]:
+    """A module's `__getattr__`. It gives the hint for a name, or else the closest of `names`."""
+
+    def explain(name: str) -> NoReturn:
+        close = [] if name.startswith("_") else get_close_matches(name, list(names), 3, 0.75)
+        guess = f"did you mean {' or '.join(close)}? " * bool(close)
+        hint = hints.get(name, f"{guess}docs/from-pyg.md lists what there is")
+        raise AttributeError(f"{where} has no {name}: {hint}")
+
+    return explain
+
+
+class LeftOut:
+    """An attribute that explains its absence. A `__getattr__` would slow every op by a tenth."""
+
+    def __init__(self, name: str, hint: str) -> None:
+        self.name, self.hint = name, hint
+
+    def __get__(self, instance: Any, owner: type) -> NoReturn:
+        raise AttributeError(f"tinygnn's {owner.__name__} has no {self.name}: {self.hint}")
+
+
+def leave_out(cls: type, hints: Mapping[str, str]) -> None:
+    for name, hint in hints.items():
+        setattr(cls, name, LeftOut(name, hint))
+
+
+def package_getattr(name: str) -> Any:
+    """`tg.nn` and `tg.optim` need no import of their own, as in PyTorch."""
+    if name in ("nn", "optim"):
+        return import_module(f"tinygnn.{name}")
+    return missing("tinygnn", TENSORS, vars(import_module("tinygnn")))(name)

@@ -1,0 +1,5 @@
+"""Gradient clipping, where PyTorch keeps it."""
+
+from tinygnn.optim.clipping import clip_grad_norm_, clip_grad_value_
+
+__all__ = ["clip_grad_norm_", "clip_grad_value_"]
