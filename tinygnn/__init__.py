@@ -1,6 +1,7 @@
 """Graph neural networks from scratch, in NumPy and SciPy."""
 
 from tinygnn.autograd import Tensor, gradcheck, no_grad
+from tinygnn.autograd._left_out import package_getattr as __getattr__  # noqa: F401
 from tinygnn.autograd.functions import *  # noqa: F403  (tg.zeros, tg.einsum, ...)
 from tinygnn.graph import DataLoader, Graph, HeteroGraph, batch, unbatch
 from tinygnn.randomness import manual_seed

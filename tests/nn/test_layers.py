@@ -146,7 +146,7 @@ def test_a_closed_gate_is_a_missing_edge_and_gates_have_gradients(name):
 def test_wrong_arguments_are_explained(name):
     layer = LAYERS[name]()
     with pytest.raises(TypeError, match="Graph"):
-        layer(features(AWKWARD), AWKWARD.edge_index)
+        layer(features(AWKWARD), AWKWARD.to_scipy())
     with pytest.raises(ValueError, match="7 nodes"):
         layer(np.ones((6, 3)), AWKWARD)
     with pytest.raises(ValueError, match="3 features"):

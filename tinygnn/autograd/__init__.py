@@ -10,7 +10,7 @@ for each input. That turns the gradient of the output into the gradient of the i
 True
 """
 
-from tinygnn.autograd import _methods, ops, shapes  # noqa: F401
+from tinygnn.autograd import functions, ops, shapes
 from tinygnn.autograd.check import GradcheckError, gradcheck
 from tinygnn.autograd.tape import no_grad
 from tinygnn.autograd.tensor import Tensor, TensorLike, as_tensor, record
@@ -20,6 +20,7 @@ __all__ = [
     "Tensor",
     "TensorLike",
     "as_tensor",
+    "functions",
     "gradcheck",
     "no_grad",
     "ops",

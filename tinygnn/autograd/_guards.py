@@ -28,7 +28,9 @@ def mark_changed(thing: Any) -> None:
 
 
 def _memory(thing: Any) -> Any:
-    return thing.base if isinstance(thing, np.ndarray) and thing.base is not None else thing
+    while isinstance(thing, np.ndarray) and thing.base is not None:
+        thing = thing.base
+    return thing
 
 
 def _held(function: Any) -> Iterator[Any]:
@@ -126,7 +128,7 @@ def as_floats(value: Any) -> np.ndarray:
     if value is None:  # NumPy would make it a NaN
         raise TypeError("expected numbers, not None: does the graph have its x and its y?")
     dtype = np.float64 if getattr(value, "dtype", None) == np.float64 else np.float32
-    return np.asarray(value.toarray() if issparse(value) else value, dtype)
+    return np.asarray(value.toarray(), dtype) if issparse(value) else np.array(value, dtype)
 
 
 def check_product(left: Any, right: Any) -> None:

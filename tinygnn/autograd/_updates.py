@@ -18,6 +18,7 @@ import numpy as np
 
 from tinygnn import autograd
 from tinygnn.autograd import tape
+from tinygnn.autograd._arrays import is_library
 from tinygnn.autograd._guards import as_floats, mark_changed, node_of
 from tinygnn.autograd._hooks import Function, observers
 
@@ -58,10 +59,11 @@ class Storage:
     _owns_data = False
 
     def _hold(self, array: Any, own: bool) -> None:
-        if own is not False and not isinstance(own, bool | np.bool_):
+        is_size = type(array) is int and own is False and not is_library(2)  # as in Tensor(3)
+        if is_size or (own is not False and not isinstance(own, bool | np.bool_)):
             raise TypeError(
-                "Tensor takes values, not sizes: write Tensor([3, 4]) for those two numbers, or "
-                "Tensor(np.zeros((3, 4))) for a matrix. requires_grad is True or False"
+                "Tensor takes values, not sizes: write Tensor(3.0) or Tensor([3, 4]) for those "
+                "numbers, or tg.empty(3, 4) for a matrix. requires_grad is True or False"
             )
         self._data = as_floats(array)
         if own:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tinygnn.autograd._arrays import habitual
 from tinygnn.graph import Graph
 from tinygnn.io import Schema
 from tinygnn.splits import Split
@@ -27,6 +28,16 @@ class NodeDataset:
     @property
     def y(self) -> np.ndarray:
         return self.graph.y
+
+    def _mask(self, stage: str) -> np.ndarray:
+        """A part of `split` as PyG has it: a boolean for each node."""
+        if self.split is None:
+            raise ValueError(f"{self.name} has no published split: make one with tinygnn.splits")
+        return habitual(np.isin(np.arange(self.graph.num_nodes), getattr(self.split, stage)))
+
+    train_mask = property(lambda self: self._mask("train"))
+    val_mask = property(lambda self: self._mask("val"))
+    test_mask = property(lambda self: self._mask("test"))
 
     @property
     def num_features(self) -> int:

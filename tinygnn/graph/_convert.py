@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from scipy.sparse import coo_array, csr_array
 
+from tinygnn.autograd._devices import check_device
 from tinygnn.graph import _networkx
 
 if TYPE_CHECKING:
@@ -54,6 +55,11 @@ class Conversions:
         size = matrix.shape if bipartite else matrix.shape[0]
         graph = cls(np.stack(matrix.coords), size, edge_weight=weight)
         return graph.select_edges(matrix.data != 0).replace(**fields)
+
+    def to(self: Any, device: Any) -> Graph:
+        """The graph itself, for programs that move their data to the device "cpu"."""
+        check_device(device)
+        return self
 
     def to_scipy(self: Any) -> csr_array:
         """The adjacency matrix: entry [u, v] sums the weights of the edges u -> v."""

@@ -7,9 +7,10 @@ import numpy as np
 
 from tinygnn.optim._flat import State
 from tinygnn.optim._groups import checked_groups
+from tinygnn.optim._saved import SavedOptimizer
 
 
-class Optimizer:
+class Optimizer(SavedOptimizer):
     """Moves parameters against their gradients. A subclass writes `update`.
 
     `params` may also be a list of dicts, each with its own "params" and settings.
