@@ -4,6 +4,7 @@ python benchmarks/grading.py [--jobs N] [--timeout SECONDS]
 """
 
 import csv
+import os
 import subprocess
 import sys
 import tempfile
@@ -20,7 +21,7 @@ START = "import numpy as np"
 WORKING = {
     "right": (START, START, 0, "Score: 20 of 20"),
     "mean in GCN": ('"sum") + self.bias', '"mean") + self.bias', 3, "mean in place of sum"),
-    "dropout left on": ("self.dropout, self.training", "self.dropout", 2, "dropout left on"),
+    "dropout left on": ("self.dropout, self.training", "self.dropout", 3, "dropout left on"),
 }
 BROKEN = {
     "syntax error": (CONTRAST, CONTRAST[:-1], 1, "SyntaxError"),
@@ -66,6 +67,7 @@ def main():
             rows.append([kind, len(names), marked, sum(said in text for text in feedback)])
     print(table(["Submission", "Handed in", "Marked as expected", "Cause named"], rows))
     print(f"\n{len(scores)} of {len(kinds)} graded in {seconds:.1f} s")
+    print(f"Processor time: {sum(os.times()[2:4]):.1f} s")
 
 
 if __name__ == "__main__":

@@ -143,7 +143,8 @@ def test_sparse_product():
     n = 10**6
     x = tg.Tensor(np.ones((n, 1)), requires_grad=True)
     sparse_product(csr_array(([2.0], ([0], [1])), (n, n)), x).sum().backward()
-    assert x.grad[:2, 0].tolist() == [0, 2], "only node 1 sends, with weight 2"
+    what = "the gradient of the sum for x[0] and x[1], where a holds only a[0, 1] = 2"
+    course.check_value(what, x.grad[:2, 0], [0, 2])
     ### BEGIN HIDDEN TESTS
     check(sparse_product, csr_array(numbers(2, 5).clip(0)), numbers(5, 3), like=lambda a, x: a @ x)
     ### END HIDDEN TESTS
@@ -274,6 +275,8 @@ def test_cross_entropy():
     ### BEGIN HIDDEN TESTS
     logits = np.array([[1000.0, 1000, -1000], [-1000, 0, 1000]])
     check(cross_entropy, logits, np.array([0, 1]), like=lambda *_: (np.log(2) + 1000) / 2)
+    logits = np.array([[1000.0, 1000], [-1000, -1000], [0, 0]])
+    check(cross_entropy, logits, np.array([0, 1, 1]), like=lambda *_: np.log(2))
     ### END HIDDEN TESTS
 
 
@@ -313,9 +316,21 @@ def test_gradient():
     assert np.shape(gradient) == (graph.num_nodes,), "give one number for each node"
     ### BEGIN HIDDEN TESTS
     a = graph.to_scipy().toarray()
-    np.testing.assert_allclose(gradient, a @ a @ graph.x[:, 0], atol=0.01)
+    course.check_value("gradient", gradient, a @ a @ graph.x[:, 0])
     ### END HIDDEN TESTS
 
+
+# %% [markdown]
+# ## 10. In words (2 points, marked by hand)
+#
+# Your rule for `gather` adds rows up, and the rule for a sum over edges copies rows. Why is each
+# the other's backward pass? Answer in three sentences or fewer.
+#
+# ### BEGIN SOLUTION: Gather and sum (2 points)
+# Gathering is a product with a matrix S that has one 1 in each row, and summing over edges is a
+# product with its transpose. The backward pass of y = S x is dx = S^T dy. So a row that was copied
+# to several edges gets the sum of their gradients, and the reverse.
+# ### END SOLUTION
 
 # %% [markdown]
 # ## Train with your ops

@@ -30,11 +30,9 @@ def random_graph(n, p, directed=False):
     )
 
 
-def check(function, *arguments, expected):
-    with course.without("tinygnn.features", "networkx"):
-        actual = function(*arguments)
-    assert np.shape(actual) == np.shape(expected), f"the shape should be {np.shape(expected)}"
-    np.testing.assert_allclose(actual, expected, atol=1e-6, rtol=1e-5)
+def check(function, *arguments, expected, tolerance=1e-5):
+    banned = "tinygnn.features", "networkx"
+    course.check_call(function, *arguments, gives=expected, tolerance=tolerance, without=banned)
 
 
 # %% [markdown]
@@ -86,13 +84,19 @@ def pagerank(graph, damping=0.85):
 
 
 # %%
-@course.task("PageRank", points=2)
+@course.task("PageRank", points=2, uses=["surfer_step"])
 def test_pagerank():
     check(pagerank, tg.Graph([[0], [1]]), expected=[0.350877, 0.649123])
-    check(pagerank, tg.Graph([], 100_000), expected=np.full(100_000, 1e-5))
+    check(pagerank, tg.Graph([], 100_000), expected=np.full(100_000, 1e-5), tolerance=1e-9)
     ### BEGIN HIDDEN TESTS
     for graph, damping in (random_graph(20, 0.1, directed=True), 0.95), (KITE, 0.5):
         check(pagerank, graph, damping, expected=features.pagerank(graph, damping))
+    end = (1 + 0.99 / 2) / 3 / 1.99  # on a path, the ranks swing for 2,000 steps before they settle
+    key = [end, 1 - 2 * end, end]
+    course.check_call(pagerank, gallery.path(3), 0.99, gives=key, tolerance=1e-8)
+    arrows = tg.Graph(np.arange(2000).reshape(2, 1000))  # small ranks, whose moves add up
+    key = np.repeat([1, 1.85], 1000) / 2850
+    course.check_call(pagerank, arrows, gives=key, tolerance=2e-12)
     ### END HIDDEN TESTS
 
 
@@ -107,7 +111,7 @@ def test_pagerank():
 # %%
 def recommend(graph, node, k):
     ### BEGIN SOLUTION
-    rank = restart = (np.arange(graph.num_nodes) == node) * 1.0
+    rank = restart = np.eye(graph.num_nodes)[node]
     for _ in range(150):  # the error shrinks by 0.85 in each step
         rank = surfer_step(graph, rank, restart, 0.85)
     known = {node, *graph.receivers[graph.senders == node]}
@@ -116,15 +120,15 @@ def recommend(graph, node, k):
 
 
 # %%
-@course.task("Personalised PageRank", points=2)
+@course.task("Personalised PageRank", points=2, uses=["surfer_step"])
 def test_recommend():
     check(recommend, gallery.path(6), 0, 3, expected=[2, 3, 4])
     ### BEGIN HIDDEN TESTS
     graph = random_graph(24, 0.15, directed=True)
-    for start in 1, 7:
+    for start in 1, 7, 12:
         rank = features.pagerank(graph, personalization=np.eye(25)[start])
         rank[[start, *graph.receivers[graph.senders == start]]] = -1
-        check(recommend, graph, start, 4, expected=np.argsort(-rank)[:4])
+        check(recommend, graph, start, 8, expected=np.argsort(-rank)[:8])
     ### END HIDDEN TESTS
 
 
@@ -170,7 +174,7 @@ def clustering(graph):
 
 
 # %%
-@course.task("Clustering", points=2)
+@course.task("Clustering", points=2, uses=["closed_walks"])
 def test_clustering():
     check(clustering, KITE, expected=[1, 1, 1 / 3, 0, 0])
     ### BEGIN HIDDEN TESTS
@@ -184,7 +188,7 @@ def test_clustering():
 #
 # A tree has no cycle, yet it has closed walks of four steps. List the ways in which such a walk
 # from $v$ can fail to be a cycle, count each way from the degrees, and subtract. Return the number
-# of 4-cycles through each node, without searching for them.
+# of 4-cycles through each node, without searching for them: one test counts your steps.
 
 
 # %%
@@ -198,10 +202,12 @@ def squares(graph):
 
 
 # %%
-@course.task("4-cycles from walks", points=3)
+@course.task("4-cycles from walks", points=3, uses=["closed_walks"])
 def test_squares():
     check(squares, gallery.path(4), expected=[0, 0, 0, 0])
     check(squares, gallery.complete(4), expected=[3, 3, 3, 3])
+    with course.within_steps(60_000, "count the walks, and do not search for the cycles"):
+        check(squares, gallery.complete(50), expected=np.full(50, 49 * 48 * 47 // 2))
     ### BEGIN HIDDEN TESTS
     graph = random_graph(14, 0.4)
     check(squares, graph, expected=features.cycle_counts(graph, 4)[:, 1])
@@ -243,6 +249,7 @@ def test_cycle_counts():
     ### BEGIN HIDDEN TESTS
     graph = random_graph(9, 0.45)
     check(cycle_counts, graph, 6, expected=features.cycle_counts(graph, 6))
+    check(cycle_counts, gallery.complete(6), 5, expected=[[10, 30, 60]] * 6)
     ### END HIDDEN TESTS
 
 
@@ -257,19 +264,23 @@ def test_cycle_counts():
 # %%
 def same_rows(a, b):
     ### BEGIN SOLUTION
-    return sorted(np.asarray(a).tolist()) == sorted(np.asarray(b).tolist())
+    return sorted(a.tolist()) == sorted(b.tolist())
     ### END SOLUTION
 
 
 # %%
 @course.task("Multisets of rows", points=2)
 def test_same_rows():
-    assert same_rows(np.array([[1, 2], [3, 4]]), np.array([[3, 4], [1, 2]]))
-    assert not same_rows(np.array([[1, 2], [3, 4]]), np.array([[1, 4], [3, 2]]))
+    def compare(a, b, same, hint=""):
+        course.check_call(same_rows, np.array(a), np.array(b), gives=same, hint=hint)
+
+    compare([[1, 2], [3, 4]], [[3, 4], [1, 2]], True)
+    compare([[1, 2], [3, 4]], [[1, 4], [3, 2]], False)
     ### BEGIN HIDDEN TESTS
-    assert not same_rows(np.array([[1], [1], [2]]), np.array([[1], [2], [2]])), "repeats count"
-    assert not same_rows(np.array([[1], [1]]), np.array([[1]])), "the sizes may differ"
-    assert not same_rows(np.array([[1, 2]]), np.array([[2, 1]])), "columns keep their order"
+    compare([[3, 4], [1, 2], [3, 1]], [[1, 2], [3, 1], [3, 4]], True)
+    compare([[1], [1], [2]], [[1], [2], [2]], False, "Repeats count.")
+    compare([[1], [1]], [[1]], False, "The sizes may differ.")
+    compare([[1, 2]], [[2, 1]], False, "Columns keep their order.")
     ### END HIDDEN TESTS
 
 
@@ -309,9 +320,21 @@ def test_after_one_step():
     assert abs(sum(after_one_step) - 1) < 0.005, "the ranks should sum to 1"
     ### BEGIN HIDDEN TESTS
     key = 0.1 + 0.1 * (graph.to_scipy() @ (1 / graph.in_degree))
-    np.testing.assert_allclose(after_one_step, key, atol=0.0011)
+    course.check_value("after_one_step", after_one_step, key, tolerance=0.0011)
     ### END HIDDEN TESTS
 
+
+# %% [markdown]
+# ## 10. In words (2 points, marked by hand)
+#
+# A hexagon and two triangles get the same PageRank at every node. Why, and which of your features
+# tells them apart?
+#
+# ### BEGIN SOLUTION: PageRank on regular graphs (2 points)
+# In both, every node has degree 2, so a step maps the even distribution to itself and every rank is
+# 1/6. Clustering (0 against 1) tells them apart, as do closed walks of length 3 and the cycle
+# counts.
+# ### END SOLUTION
 
 # %% [markdown]
 # ## Which feature sees the difference?

@@ -19,6 +19,8 @@
 #
 # `MessagePassing.forward` calls `message(x, graph)`, `aggregate(messages, graph)` and
 # `update(aggregated, x)`. Override any of the four. Name and shape your parameters as you like.
+# A layer may also be any `nn.Module`, or follow PyG's protocol with `interop.MessagePassing`. It
+# must compute its equation and no more: add no bias or activation that is not written there.
 # Graphs may be directed and may have lone nodes. Do not use tinygnn's ready-made graph layers.
 
 # %%
@@ -26,6 +28,7 @@ import numpy as np
 
 import tinygnn as tg
 from tinygnn import course, nn
+from tinygnn.autograd import edge_ops
 from tinygnn.nn import aggregate, source, target
 from tinygnn.nn import functional as F
 from tinygnn.transforms import add_self_loops
@@ -34,13 +37,14 @@ PATH = tg.Graph.from_edges([(0, 1), (1, 2)])
 READY_MADE = ["tinygnn.nn.gcn", "tinygnn.nn.sage", "tinygnn.nn.gat"]
 
 
-def check(layer, like, sizes, **options):
-    """The layer is your own, maps sizes[0] features to sizes[1], and computes `like`."""
+def check(layer, like, sizes, **stated):
+    """The layer is your own, maps sizes[0] features to sizes[1], and computes what is stated."""
     with course.without(*READY_MADE):
         out = layer(tg.Tensor(np.ones((3, sizes[0]), np.float32)), PATH)
-    assert out.shape == (3, sizes[1]), f"the output should be {(3, sizes[1])}, not {out.shape}"
-    assert layer.parameters(), "the layer has nothing to train"
-    course.check_layer(layer, like, in_channels=sizes[0], **options)
+    course.check_value(
+        f"the output's shape, for 3 nodes of {sizes[0]} features", out.shape, (3, sizes[1])
+    )
+    return course.check_layer(layer, like, in_channels=sizes[0], **stated)
 
 
 # %% [markdown]
@@ -64,11 +68,10 @@ class Contrast(nn.MessagePassing):
 # %%
 @course.task("Contrast", points=1)
 def test_contrast():
-    out = Contrast()(tg.Tensor([[1], [2], [7]]), PATH)
-    np.testing.assert_allclose(out.numpy(), [[1], [5], [5]])
+    course.check_call(Contrast(), tg.Tensor([[1], [2], [7]]), PATH, gives=[[1], [5], [5]])
     ### BEGIN HIDDEN TESTS
-    out = Contrast()(tg.Tensor([[1, 9], [2, 0], [7, 1]]), tg.Graph([[0, 1], [2, 2]]))
-    np.testing.assert_allclose(out.numpy(), [[0, 0], [0, 0], [6, 8]])
+    x, graph = tg.Tensor([[1, 9], [2, 0], [7, 1]]), tg.Graph([[0, 1], [2, 2]])
+    course.check_call(Contrast(), x, graph, gives=[[0, 0], [0, 0], [6, 8]])
     course.check_layer(Contrast())
     ### END HIDDEN TESTS
 
@@ -93,17 +96,18 @@ def gcn_coefficients(graph):
 # %%
 @course.task("GCN coefficients", points=2)
 def test_gcn_coefficients():
-    def as_matrix(graph):
-        with course.without(*READY_MADE):
-            looped, weight = gcn_coefficients(graph)
-        return looped.replace(edge_weight=np.ravel(weight)).to_scipy().toarray()
+    def as_matrix(answer):
+        """a matrix, with the weight of u->v in row u and column v"""
+        looped, weight = answer
+        return looped.replace(edge_weight=np.ravel(weight)).to_scipy()
 
     s = 6**-0.5
-    np.testing.assert_allclose(as_matrix(PATH), [[1 / 2, s, 0], [s, 1 / 3, s], [0, s, 1 / 2]], 1e-5)
+    key = [[1 / 2, s, 0], [s, 1 / 3, s], [0, s, 1 / 2]]
+    course.check_call(gcn_coefficients, PATH, gives=key, view=as_matrix, without=READY_MADE)
     ### BEGIN HIDDEN TESTS
     t = 3**-0.5
-    expected = [[1, 0, t, 0], [0, 1, t, 0], [0, 0, 1 / 3, 0], [0, 0, 0, 1]]
-    np.testing.assert_allclose(as_matrix(tg.Graph([[0, 1], [2, 2]], 4)), expected, 1e-5)
+    key = [[1, 0, t, 0], [0, 1, t, 0], [0, 0, 1 / 3, 0], [0, 0, 0, 1]]
+    course.check_call(gcn_coefficients, tg.Graph([[0, 1], [2, 2]], 4), gives=key, view=as_matrix)
     ### END HIDDEN TESTS
 
 
@@ -116,6 +120,7 @@ def test_gcn_coefficients():
 # %%
 class GCN(nn.MessagePassing):
     def __init__(self, in_channels, out_channels):
+        super().__init__()
         ### BEGIN SOLUTION
         self.linear = nn.Linear(in_channels, out_channels, bias=False)
         self.bias = nn.Parameter(np.zeros(out_channels, np.float32))
@@ -130,11 +135,11 @@ class GCN(nn.MessagePassing):
 
 
 # %%
-@course.task("GCN", points=3)
+@course.task("GCN", points=3, uses=["gcn_coefficients"])
 def test_gcn():
-    check(GCN(4, 3), "gcn", (4, 3))
+    check(GCN(4, 3), "gcn", (4, 3), bias=True, dropout=0)
     ### BEGIN HIDDEN TESTS
-    assert GCN(2, 5)(tg.Tensor(np.ones((3, 2))), PATH).shape == (3, 5)
+    check(GCN(2, 5), "gcn", (2, 5), bias=True)
     ### END HIDDEN TESTS
 
 
@@ -150,8 +155,8 @@ def test_gcn():
 # %%
 class SAGE(nn.MessagePassing):
     def __init__(self, in_channels, out_channels, aggr="mean"):
-        ### BEGIN SOLUTION
         super().__init__(aggr)
+        ### BEGIN SOLUTION
         self.both = nn.Linear(2 * in_channels, out_channels)
         ### END SOLUTION
 
@@ -164,9 +169,9 @@ class SAGE(nn.MessagePassing):
 # %%
 @course.task("GraphSAGE", points=3)
 def test_sage():
-    check(SAGE(4, 3), "sage", (4, 3))
+    check(SAGE(4, 3), "sage", (4, 3), bias=True, dropout=0)
     ### BEGIN HIDDEN TESTS
-    check(SAGE(2, 5, aggr="max"), "sage-max", (2, 5))
+    check(SAGE(2, 5, aggr="max"), "sage-max", (2, 5), bias=True)
     ### END HIDDEN TESTS
 
 
@@ -190,11 +195,13 @@ def attention(graph, scores):
 @course.task("Attention", points=2)
 def test_attention():
     graph, scores = tg.Graph([[1, 2, 0], [0, 0, 1]]), np.log([[1.0], [3.0], [5.0]])
-    course.check_op(attention, graph, scores, like=lambda *_: [[0.25], [0.75], [1]])
-    assert "edge_softmax" not in attention.__code__.co_names, "write the softmax yourself"
+    with course.without(nn.edge_softmax, edge_ops.segment_softmax):
+        course.check_op(attention, graph, scores, like=lambda *_: [[0.25], [0.75], [1]])
     ### BEGIN HIDDEN TESTS
     scores = np.array([[1000.0, -1000], [1000, -1001], [-1000, 1000]])
     course.check_op(attention, graph, scores, like=lambda g, s: nn.edge_softmax(g, s).numpy())
+    scores = np.array([[1000.0], [-1000], [0]])
+    course.check_op(attention, graph, scores, like=lambda *_: [[1], [0], [1]])
     ### END HIDDEN TESTS
 
 
@@ -214,10 +221,11 @@ def test_attention():
 # %%
 class GAT(nn.MessagePassing):
     def __init__(self, in_channels, out_channels, heads=1, dropout=0.0):
+        super().__init__()
         ### BEGIN SOLUTION
         self.heads, self.dropout = heads, dropout
         self.linear = nn.Linear(in_channels, heads * out_channels, bias=False)
-        self.a, self.c = (nn.Linear(out_channels, heads).weight for _ in range(2))
+        self.a, self.c = (nn.Linear(out_channels, heads).weight for _ in "ac")  # a row a head
         ### END SOLUTION
 
     def forward(self, x, graph):
@@ -233,18 +241,29 @@ class GAT(nn.MessagePassing):
 
 
 # %%
-@course.task("GAT, one head", points=3)
+@course.task("GAT, one head", points=3, uses=["attention"])
 def test_gat():
-    check(GAT(4, 3), "gat", (4, 3), heads=1)
+    stated = {"bias": False, "negative_slope": 0.2, "dropout": 0.3}
+    check(GAT(4, 3, dropout=0.3), "gat", (4, 3), **stated)
 
 
-@course.task("GAT, several heads", points=2)
+@course.task("GAT, several heads", points=2, uses=["attention"])
 def test_gat_heads():
-    check(GAT(4, 3, heads=2, dropout=0.5), "gat", (4, 6), heads=2)
-    ### BEGIN HIDDEN TESTS
-    layer, x = GAT(2, 2, heads=4, dropout=0.5), tg.Tensor(np.arange(6).reshape(3, 2))
-    assert not np.allclose(layer(x, PATH).numpy(), layer(x, PATH).numpy()), "no dropout in training"
-    ### END HIDDEN TESTS
+    stated = {"bias": False, "negative_slope": 0.2, "dropout": 0.3, "raise_exception": False}
+    one = check(GAT(4, 3, dropout=0.3), "gat", (4, 3), **stated)
+    layer = GAT(4, 3, heads=2, dropout=0.3)
+    two = check(layer, "gat", (4, 6), heads=2, **stated)
+    # A mistake that one head shows too has cost its marks there, as long as there is attention.
+    no_attention = {"neighbours ignored", "scores ignore the sender", "raises an error"}
+    if set(two.names) - (set(one.names) - no_attention):
+        raise course.CheckError(two)
+    used, x = [], tg.Tensor([[1, 2, -1, 0.5], [0, -1, 3, 1], [2, 1, -2, -1]])
+    for head in slice(0, 3), slice(3, 6):
+        layer.zero_grad()
+        layer.eval()(x, PATH)[:, head].sum().backward()
+        grads = [(i, p.grad) for i, p in enumerate(layer.parameters()) if p.grad is not None]
+        used.append({(i, at) for i, grad in grads for at in np.flatnonzero(grad)})
+    assert not used[0] & used[1], "each head needs its own weights, but the two share some"
 
 
 # %% [markdown]
@@ -258,8 +277,9 @@ def test_gat_heads():
 # %%
 class Network(nn.Module):
     def __init__(self, make_layer, sizes, dropout=0.5):
+        super().__init__()
         ### BEGIN SOLUTION
-        self.layers = [make_layer(a, b) for a, b in zip(sizes, sizes[1:])]
+        self.layers = nn.ModuleList(make_layer(a, b) for a, b in zip(sizes, sizes[1:]))
         self.drop = nn.Dropout(dropout)
         ### END SOLUTION
 
@@ -276,18 +296,37 @@ class Network(nn.Module):
 def test_network():
     made = []
 
+    class Spy(nn.Linear):
+        """A layer that remembers what it was given and what it gave."""
+
+        def forward(self, x, graph):
+            self.given, out = x.numpy(), super().forward(nn.propagate(graph, x))
+            self.gave = out.numpy()
+            return out
+
     def make_layer(a, b):
-        made.append(nn.SAGEConv(a, b))
+        made.append(Spy(a, b))
         return made[-1]
 
-    model, x = Network(make_layer, [2, 16, 16, 8]), tg.Tensor([[1, -2], [3, 0], [-1, 4]])
-    assert len(made) == 3 and len(model.parameters()) == 9, "three layers should be trained"
-    expected = made[2](F.relu(made[1](F.relu(made[0](x, PATH)), PATH)), PATH)
-    np.testing.assert_allclose(model.eval()(x, PATH).numpy(), expected.numpy(), atol=1e-5)
+    model, x = Network(make_layer, [2, 600, 500, 8], 0.3), tg.Tensor([[1, -2], [3, 0], [-1, 4]])
+    sizes = [(layer.in_features, layer.out_features) for layer in made]
+    course.check_value("the layers for [2, 600, 500, 8]", sizes, [(2, 600), (600, 500), (500, 8)])
+    assert len(model.parameters()) == 6, "all three layers should be among the model's modules"
+    for mode, p in ("evaluation", 0), ("training", 0.3):
+        out = model.train(mode == "training")(x, PATH)
+        assert out.requires_grad, "the output should have a gradient"
+        course.check_value(f"in {mode}, the first layer's input", made[0].given, x)
+        course.check_value(f"in {mode}, the model's output", out, made[2].gave)
+        for before, after in zip(made, made[1:]):
+            dropped = (before.gave > 0) & (after.given == 0)
+            what = f"in {mode} with dropout=0.3,"
+            share = dropped.sum() / (before.gave > 0).sum()
+            course.check_value(f"{what} the share dropped between layers", share, p, tolerance=0.07)
+            key = np.where(dropped, 0, before.gave.clip(0) / (1 - p))
+            course.check_value(f"{what} the next layer's input", after.given, key)
     ### BEGIN HIDDEN TESTS
-    assert not np.allclose(model.train()(x, PATH).numpy(), expected.numpy()), "dropout is missing"
-    single = Network(make_layer, [2, 8])
-    np.testing.assert_allclose(single(x, PATH).numpy(), made[-1](x, PATH).numpy(), atol=1e-5)
+    out = Network(make_layer, [2, 8])(x, PATH)
+    course.check_value("the output of a network of one layer", out, made[-1](x, PATH))
     ### END HIDDEN TESTS
 
 
@@ -329,13 +368,25 @@ def test_by_hand():
     assert np.isscalar(gcn_at_0) and np.isscalar(sage_at_0), "give one number for each layer"
     ### BEGIN HIDDEN TESTS
     graph = my_graph()
-    for answer, kind in (gcn_at_0, nn.GCNConv), (sage_at_0, nn.SAGEConv):
+    for name, answer, kind in ("gcn", gcn_at_0, nn.GCNConv), ("sage", sage_at_0, nn.SAGEConv):
         layer = kind(1, 1, bias=False)
         for p in layer.parameters():
             p.data[:] = 1
-        np.testing.assert_allclose(answer, layer(graph.x, graph)[0].item(), atol=0.02)
+        course.check_value(f"{name}_at_0", answer, layer(graph.x, graph)[0].item(), tolerance=0.004)
     ### END HIDDEN TESTS
 
+
+# %% [markdown]
+# ## 10. In words (2 points, marked by hand)
+#
+# Two nodes have the same neighbours but different features. Can one head of your GAT make them rank
+# those neighbours in different orders? Argue from the equation for the score.
+#
+# ### BEGIN SOLUTION: Static attention (2 points)
+# No. The receiver adds the same number to the score of each of its neighbours, and LeakyReLU and
+# the softmax are increasing, so the order is that of a . z[u] for every receiver. The receiver
+# changes only how sharp the attention is.
+# ### END SOLUTION
 
 # %% [markdown]
 # ## Train your layers

@@ -22,15 +22,20 @@ from tinygnn import course, nn, wl
 from tinygnn.theory import gallery
 
 LECTURE = gallery.graph("lecture")  # edges 0-1, 0-4, 1-4, 4-3, 3-2
+BANNED = "tinygnn.wl", "tinygnn.nn.gin", "networkx"
 
 
 def own(function, *arguments):
-    with course.without("tinygnn.wl", "tinygnn.nn.gin", "networkx"):
+    with course.without(*BANNED):
         return function(*arguments)
 
 
+def check(function, *arguments, **options):
+    course.check_call(function, *arguments, without=BANNED, **options)
+
+
 def groups(colours):
-    """Which nodes share a colour. What the colours are called does not matter."""
+    """the groups of nodes that share a colour, whatever the colours are called"""
     colours = list(colours)
     return sorted([v for v, c in enumerate(colours) if c == colour] for colour in set(colours))
 
@@ -69,13 +74,25 @@ def refine_once(graph, colours):
 # %%
 @course.task("One round", points=2)
 def test_refine_once():
-    assert groups(own(refine_once, LECTURE, [0] * 5)) == [[0, 1, 3], [2], [4]]
-    assert groups(own(refine_once, LECTURE, [0, 0, 1, 0, 2])) == [[0, 1], [2], [3], [4]]
+    check(refine_once, LECTURE, [0] * 5, view=groups, gives=[[0, 1, 3], [2], [4]])
+    check(refine_once, LECTURE, [0, 0, 1, 0, 2], view=groups, gives=[[0, 1], [2], [3], [4]])
     ### BEGIN HIDDEN TESTS
     stars = tg.Graph.from_edges([(0, 1), (0, 2), (3, 4), (3, 5)], 8)
-    assert len(set(own(refine_once, stars, [0, 1, 3, 0, 2, 2, 4, 5]))) == 7, "1 + 3 is not 2 + 2"
-    assert len(set(own(refine_once, stars, [0, 1, 11, 0, 11, 1, 4, 4]))) == 4, "order is nothing"
-    assert len(set(own(refine_once, gallery.path(2), [0, 1]))) == 2, "a node is not a neighbour"
+    key = [[0], [1], [2], [3], [4, 5], [6], [7]]
+    check(
+        refine_once,
+        stars,
+        [0, 1, 3, 0, 2, 2, 4, 5],
+        view=groups,
+        gives=key,
+        hint="1 + 3 is not 2 + 2.",
+    )
+    key, hint = [[0, 3], [1, 5], [2, 4], [6, 7]], "The order of the neighbours does not matter."
+    check(refine_once, stars, [0, 1, 11, 0, 11, 1, 4, 4], view=groups, gives=key, hint=hint)
+    hint = "A node's own colour is kept apart from its neighbours'."
+    check(refine_once, gallery.path(2), [0, 1], view=groups, gives=[[0], [1]], hint=hint)
+    colours = own(refine_once, LECTURE, [0] * 5)
+    assert all(isinstance(c, int | np.integer) for c in colours), "colours should be integers"
     ### END HIDDEN TESTS
 
 
@@ -98,17 +115,18 @@ def distinguishes(g, h):
 
 
 # %%
-@course.task("WL test", points=3)
+@course.task("WL test", points=3, uses=["refine_once"])
 def test_distinguishes():
-    assert own(distinguishes, gallery.path(4), gallery.star(3))
-    assert not own(distinguishes, gallery.cycle(6), gallery.graph("two-triangles"))
+    check(distinguishes, gallery.path(4), gallery.star(3), gives=True)
+    check(distinguishes, gallery.cycle(6), gallery.graph("two-triangles"), gives=False)
     ### BEGIN HIDDEN TESTS
-    assert own(distinguishes, gallery.cycle(4), gallery.complete(4)), "colours must be shared"
-    assert own(distinguishes, gallery.cycle(4), gallery.cycle(5)), "the sizes differ"
-    even, uneven = ([gallery.path(12 - k), gallery.path(12 + k)] for k in (0, 1))
-    assert own(distinguishes, plain(tg.batch(even)), plain(tg.batch(uneven))), "too few rounds"
+    hint = "A colour has to mean the same in both graphs."
+    check(distinguishes, gallery.cycle(4), gallery.complete(4), gives=True, hint=hint)
+    check(distinguishes, gallery.cycle(4), gallery.cycle(5), gives=True, hint="The sizes differ.")
+    even, uneven = (plain(tg.batch([gallery.path(24 - k), gallery.path(24 + k)])) for k in (0, 1))
+    check(distinguishes, even, uneven, gives=True, hint="Refine until no group splits.")
     graph = random_graph(9, 1)
-    assert not own(distinguishes, graph, tg.Graph(8 - graph.edge_index, 9)), "these are the same"
+    check(distinguishes, graph, tg.Graph(8 - graph.edge_index, 9), gives=False)
     ### END HIDDEN TESTS
 
 
@@ -133,13 +151,14 @@ def kernel(g, h, rounds):
 
 
 # %%
-@course.task("WL kernel", points=2)
+@course.task("WL kernel", points=2, uses=["refine_once"])
 def test_kernel():
-    assert own(kernel, gallery.path(3), gallery.cycle(3), 1) == 9 + 3
+    check(kernel, gallery.path(3), gallery.cycle(3), 1, gives=9 + 3)
     ### BEGIN HIDDEN TESTS
     g, h = random_graph(8, 2), random_graph(11, 3)
     for rounds in 0, 2, 5:
-        np.testing.assert_equal(own(kernel, g, h, rounds), wl.kernel([g, h], rounds)[0, 1])
+        check(kernel, g, h, rounds, gives=int(wl.kernel([g, h], rounds)[0, 1]))
+    check(kernel, gallery.path(3), gallery.path(3), 3, gives=9 + 5 + 5 + 5)
     ### END HIDDEN TESTS
 
 
@@ -148,12 +167,14 @@ def test_kernel():
 #
 # $$h'_v = \operatorname{MLP}\Big((1 + \epsilon) h_v + \sum_{u \in N(v)} h_u\Big)$$
 #
-# The MLP has one hidden layer of width `out_channels`. Epsilon starts at 0 and is learnt.
+# The MLP is a linear map to `out_channels`, a ReLU and a second linear map, with nothing after it.
+# Epsilon starts at 0 and is learnt.
 
 
 # %%
 class GIN(nn.MessagePassing):
     def __init__(self, in_channels, out_channels):
+        super().__init__()
         ### BEGIN SOLUTION
         self.eps = nn.Parameter([0.0])
         self.mlp = nn.MLP([in_channels, out_channels, out_channels], norm=None)
@@ -168,8 +189,20 @@ class GIN(nn.MessagePassing):
 # %%
 @course.task("GIN", points=3)
 def test_gin():
-    assert own(GIN(3, 8), tg.Tensor(np.ones((5, 3))), LECTURE).shape == (5, 8)
-    course.check_layer(GIN(3, 8), like="gin", train_eps=True)
+    layer, x = GIN(3, 8), tg.Tensor(np.random.default_rng(0).normal(size=(5, 3)))
+    course.check_value("the shape of GIN(3, 8)'s output", own(layer, x, LECTURE).shape, (5, 8))
+    course.check_layer(layer, like="gin", train_eps=True, dropout=0)
+    matrices = sorted((p.data for p in layer.parameters() if p.data.size > 8), key=np.size)
+    course.check_value("the sizes of its matrices", [w.size for w in matrices], [3 * 8, 8 * 8])
+    first, second = (w if len(matrices[0]) == 3 else w.T for w in matrices)
+    for eps in 0, 0.5:
+        for p in layer.parameters():  # epsilon moves, the biases become 0, and the matrices stay
+            p.data = p.data + eps if p.data.size == 1 else p.data * (p.data.size > 8)
+        total = (1 + eps) * x.numpy() + LECTURE.to_scipy() @ x.numpy()
+        what = f"the output without biases, once epsilon has grown by {eps} from its start"
+        course.check_value(
+            what, layer(x, LECTURE), (total @ first).clip(0) @ second, tolerance=1e-4
+        )
 
 
 # %% [markdown]
@@ -193,16 +226,18 @@ same_everything = [1, 3, 4], [2, 2, 4]
 # %%
 @course.task("Aggregators", points=2)
 def test_aggregators():
-    def agreeing(answer):
+    def check(answer, *agreeing):
         if answer is ...:
             raise NotImplementedError
         a, b = answer
-        assert all(n == int(n) > 0 for n in [*a, *b]) and sorted(a) != sorted(b)
-        return [f.__name__ for f in (np.mean, max, sum) if f(a) == f(b)]
+        assert all(n == int(n) > 0 for n in [*a, *b]), f"{answer} should hold positive integers"
+        assert sorted(a) != sorted(b), f"{a} and {b} are the same multiset"
+        agree = [f.__name__ for f in (np.mean, max, sum) if f(a) == f(b)]
+        course.check_value(f"what agrees on {a} and {b}", agree, agreeing)
 
-    assert agreeing(same_mean_and_max) == ["mean", "max"]
-    assert agreeing(same_max_and_sum) == ["max", "sum"]
-    assert agreeing(same_everything) == ["mean", "max", "sum"]
+    check(same_mean_and_max, "mean", "max")
+    check(same_max_and_sum, "max", "sum")
+    check(same_everything, "mean", "max", "sum")
 
 
 # %% [markdown]
@@ -231,10 +266,13 @@ def test_look_alikes():
     def check(n):
         pair = [plain(graph) for graph in own(look_alikes, n)]
         matrices = [graph.to_scipy().toarray() for graph in pair]
-        assert [graph.num_nodes for graph in pair] == [n, n]
-        assert all(np.linalg.matrix_power(a + np.eye(n), n).all() for a in matrices), "connected?"
-        assert sorted(np.trace(a @ a @ a) > 0 for a in matrices) == [False, True], "triangles?"
-        assert not wl.distinguishes(*pair), "WL tells them apart"
+        what = f"for the two graphs of look_alikes({n}),"
+        course.check_value(f"{what} the sizes", [graph.num_nodes for graph in pair], [n, n])
+        connected = [np.linalg.matrix_power(a + np.eye(n), n).all() for a in matrices]
+        course.check_value(f"{what} whether each is connected", connected, [True, True])
+        with_triangle = sum(np.trace(a @ a @ a) > 0 for a in matrices)
+        course.check_value(f"{what} how many contain a triangle", with_triangle, 1)
+        assert not wl.distinguishes(*pair), f"{what} WL tells them apart"
 
     check(8)
     ### BEGIN HIDDEN TESTS
@@ -313,9 +351,22 @@ def test_after_two_rounds():
     graph = my_graph()
     assert np.shape(after_two_rounds) == (graph.num_nodes,), "give one colour for each node"
     ### BEGIN HIDDEN TESTS
-    np.testing.assert_equal(groups(after_two_rounds), groups(wl.refine(graph, 2)[2]))
+    what = "the groups of nodes that share a colour"
+    course.check_value(what, groups(after_two_rounds), groups(wl.refine(graph, 2)[2]))
     ### END HIDDEN TESTS
 
+
+# %% [markdown]
+# ## 9. In words (2 points, marked by hand)
+#
+# Could more layers, wider layers or longer training make your GIN tell the two graphs of
+# `look_alikes(8)` apart? What change to the input would?
+#
+# ### BEGIN SOLUTION: Training and WL (2 points)
+# No. Nodes of one WL colour get the same state in every layer whatever the weights, and the two
+# graphs have the same number of nodes of each colour. A feature that WL cannot compute would, such
+# as the number of triangles at each node.
+# ### END SOLUTION
 
 # %% [markdown]
 # ## Your GIN against your counterexamples

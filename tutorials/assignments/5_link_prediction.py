@@ -21,15 +21,20 @@ from tinygnn import course, metrics, nn
 from tinygnn.nn import functional as F
 from tinygnn.theory import gallery
 
+BANNED = "networkx", "sklearn", "tinygnn.splits", "tinygnn.metrics", "tinygnn.transforms.negatives"
+
 
 def own(function, *arguments):
-    parts = ["splits", "metrics", "transforms.negatives"]
-    with course.without("networkx", "sklearn", *(f"tinygnn.{part}" for part in parts)):
+    with course.without(*BANNED):
         return function(*arguments)
 
 
+def check(function, *arguments, **options):
+    return course.check_call(function, *arguments, without=BANNED, **options)
+
+
 def unordered(pairs):
-    """The pairs as a sorted list, with u-v and v-u written alike."""
+    """a sorted list of the pairs, with u-v and v-u written alike"""
     assert np.ndim(pairs) == 2 and len(pairs) == 2, "pairs should have the shape (2, k)"
     return sorted(map(tuple, np.sort(pairs, axis=0).T.tolist()))
 
@@ -59,15 +64,19 @@ def split_edges(graph, val, test, rng):
 # %%
 @course.task("Split", points=3)
 def test_split_edges():
+    def sizes(parts):
+        """the number of pairs in each part"""
+        return [len(unordered(part)) for part in parts]
+
     ring = gallery.cycle(10)
-    parts = own(split_edges, ring, 0.1, 0.2, seeded(0))
-    assert [len(unordered(part)) for part in parts] == [7, 1, 2]
-    assert unordered(np.hstack(parts)) == unordered(ring.edge_index)[::2], "each edge, once"
+    parts = check(split_edges, ring, 0.1, 0.2, seeded(0), view=sizes, gives=[7, 1, 2])
+    together, each_edge = unordered(np.hstack(parts)), unordered(ring.edge_index)[::2]
+    course.check_value("the three parts of a ring of 10, together", together, each_edge)
     ### BEGIN HIDDEN TESTS
-    tests = [
-        unordered(own(split_edges, gallery.complete(9), 0, 0.5, seeded(s))[2]) for s in (1, 1, 2)
-    ]
-    assert len(tests[0]) == 18 and tests[0] == tests[1] != tests[2], "the split should follow rng"
+    check(split_edges, ring, 0.17, 0.28, seeded(0), view=sizes, gives=[5, 2, 3])
+    check(split_edges, ring, 0.12, 0, seeded(0), view=sizes, gives=[9, 1, 0])
+    tests = [unordered(split_edges(gallery.complete(9), 0, 0.5, seeded(s))[2]) for s in (1, 1, 2)]
+    assert tests[0] == tests[1] != tests[2], "the split should be random, and follow rng alone"
     ### END HIDDEN TESTS
 
 
@@ -91,24 +100,31 @@ def visible_graph(graph, message, supervision, val, stage):
 # %%
 @course.task("Visible edges", points=2)
 def test_visible_graph():
-    graph = gallery.path(5).replace(x=np.eye(5))
+    def contents(seen):
+        """the number of nodes, the directed edges in order, and x"""
+        return seen.num_nodes, sorted(seen.edge_index.T.tolist()), seen.x
+
+    def try_stage(stage, edges):
+        key = contents(tg.Graph.from_edges(edges, 5, x=graph.x))
+        check(visible_graph, graph, *parts, stage, view=contents, gives=key)
+
+    graph = gallery.path(5).replace(x=np.arange(5.0)[:, None])
     parts = np.array([[0], [1]]), np.array([[2], [1]]), np.array([[2], [3]])
-    seen = own(visible_graph, graph, *parts, "train")
-    assert sorted(seen.edge_index.T.tolist()) == [[0, 1], [1, 0]] and seen.num_nodes == 5
+    try_stage("train", [(0, 1)])
     ### BEGIN HIDDEN TESTS
-    for stage, nodes in ("val", 3), ("test", 4):
-        seen = own(visible_graph, graph, *parts, stage)
-        assert unordered(seen.edge_index) == unordered(gallery.path(nodes).edge_index), stage
-        assert seen.is_undirected() and np.array_equal(seen.x, graph.x)
+    try_stage("val", [(0, 1), (1, 2)])
+    try_stage("test", [(0, 1), (1, 2), (2, 3)])
+    graph = graph.replace(x=None)
+    try_stage("train", [(0, 1)])
     ### END HIDDEN TESTS
 
 
 # %% [markdown]
 # ## 3. Negatives (3 points)
 #
-# Return `count` different pairs of distinct nodes that no edge joins, each such pair as likely as
-# another. If the graph has too few, raise `ValueError` and do not search for ever. One test has
-# 100,000 nodes, so do not list all the pairs.
+# Return `count` (1 or more) different pairs of distinct nodes that no edge joins, each such pair as
+# likely as another. If the graph has too few, raise `ValueError` and do not search for ever. One
+# test has 100,000 nodes, so do not list all the pairs.
 
 
 # %%
@@ -122,22 +138,36 @@ def sample_negatives(graph, count, rng):
         if u != v and (u, v) not in taken:
             taken.add((u, v))
             found.append((u, v))
-    return np.array(found, int).reshape(-1, 2).T
+    return np.array(found).T
     ### END SOLUTION
 
 
 # %%
 @course.task("Negatives", points=3)
 def test_sample_negatives():
-    assert unordered(own(sample_negatives, gallery.cycle(4), 2, seeded(0))) == [(0, 2), (1, 3)]
-    np.testing.assert_raises(ValueError, sample_negatives, gallery.cycle(3), 1, seeded(0))
-    assert len(unordered(own(sample_negatives, tg.Graph([], 100_000), 5, seeded(0)))) == 5
+    def refuses(graph, count):
+        try:
+            with course.within_steps(100_000, "count the pairs that are free before you draw"):
+                sample_negatives(graph, count, seeded(0))
+        except ValueError:
+            return
+        raise AssertionError(
+            f"{count} negatives of {course.describe(graph)} should be a ValueError"
+        )
+
+    check(sample_negatives, gallery.cycle(4), 2, seeded(0), view=unordered, gives=[(0, 2), (1, 3)])
+    refuses(gallery.cycle(3), 1)
+    drawn = unordered(own(sample_negatives, tg.Graph([], 100_000), 5, seeded(0)))
+    course.check_value("the number of pairs, of 5 asked for", len(drawn), 5)
     ### BEGIN HIDDEN TESTS
     rng, graph = seeded(1), gallery.path(5)
     draws = [unordered(sample_negatives(graph, 1, rng))[0] for _ in range(600)]
-    assert set(draws) == {(0, 2), (0, 3), (0, 4), (1, 3), (1, 4), (2, 4)}
-    assert all(55 < draws.count(pair) < 145 for pair in set(draws)), "the draw is not uniform"
-    assert len(set(unordered(sample_negatives(gallery.star(6), 15, rng)))) == 15, "repeats"
+    free = [(0, 2), (0, 3), (0, 4), (1, 3), (1, 4), (2, 4)]
+    shares = [draws.count(pair) / 600 for pair in free]
+    what = f"on a path of 5 nodes, the share of 600 draws that gave each of {free}"
+    course.check_value(what, shares, [1 / 6] * 6, tolerance=0.07)
+    check(sample_negatives, graph, 6, rng, view=unordered, gives=free)
+    refuses(graph, 7)
     ### END HIDDEN TESTS
 
 
@@ -145,7 +175,7 @@ def test_sample_negatives():
 # ## 4. A baseline that learns nothing (2 points)
 #
 # The Adamic-Adar score of $u$ and $v$ is the sum of $1 / \ln d_w$ over their common neighbours $w$:
-# a shared friend says more if she has few others. Return one score for each pair.
+# a shared friend says more if she has few others. Return one score for each pair of two nodes.
 
 
 # %%
@@ -159,12 +189,11 @@ def adamic_adar(graph, pairs):
 # %%
 @course.task("Adamic-Adar", points=2)
 def test_adamic_adar():
-    scores = own(adamic_adar, gallery.cycle(4), np.array([[0, 0], [2, 1]]))
-    np.testing.assert_allclose(scores, [2 / np.log(2), 0], atol=1e-6)
+    check(adamic_adar, gallery.cycle(4), np.array([[0, 0], [2, 1]]), gives=[2 / np.log(2), 0])
     ### BEGIN HIDDEN TESTS
     graph = tg.Graph.from_edges([(0, 2), (1, 2), (0, 3), (1, 3), (3, 4)], 6)
-    scores = own(adamic_adar, graph, np.array([[0, 4, 5], [1, 0, 0]]))
-    np.testing.assert_allclose(scores, [1 / np.log(2) + 1 / np.log(3), 1 / np.log(3), 0], atol=1e-6)
+    key = [1 / np.log(2) + 1 / np.log(3), 1 / np.log(3), 0]
+    check(adamic_adar, graph, np.array([[0, 4, 5], [1, 0, 0]]), gives=key)
     ### END HIDDEN TESTS
 
 
@@ -192,8 +221,10 @@ def test_link_loss():
     expected = np.log([1 + np.exp(-2), 2, 1 + np.exp(3)]).mean()
     course.check_op(link_loss, z, np.array(positive), np.array(negative), like=lambda *_: expected)
     ### BEGIN HIDDEN TESTS
-    large = link_loss(tg.Tensor(20 * z), np.array(positive), np.array(negative))
-    np.testing.assert_allclose(large.item(), (np.log(2) + 1200) / 3, rtol=1e-5)
+    key = (np.log(2) + 1200) / 3
+    check(link_loss, tg.Tensor(20 * z), np.array(positive), np.array(negative), gives=key)
+    key = np.log([2, 1 + np.exp(-3), 1 + np.exp(2)]).mean()
+    check(link_loss, tg.Tensor(z), np.array(negative), np.array(positive), gives=key)
     ### END HIDDEN TESTS
 
 
@@ -215,10 +246,12 @@ def precision_recall_f1(y_true, y_pred):
 @course.task("Precision and recall", points=1)
 def test_precision_recall_f1():
     y_true, y_pred = np.array([1, 1, 1, 0, 0]), np.array([1, 0, 0, 1, 0])
-    np.testing.assert_allclose(own(precision_recall_f1, y_true, y_pred), [1 / 2, 1 / 3, 2 / 5])
+    check(precision_recall_f1, y_true, y_pred, gives=[1 / 2, 1 / 3, 2 / 5])
     ### BEGIN HIDDEN TESTS
-    np.testing.assert_allclose(own(precision_recall_f1, y_true, 0 * y_pred), [0, 0, 0])
-    np.testing.assert_allclose(own(precision_recall_f1, y_true, y_true * 0 + 1), [0.6, 1, 0.75])
+    check(precision_recall_f1, y_true, 0 * y_pred, gives=[0, 0, 0])
+    check(precision_recall_f1, 0 * y_true, 0 * y_pred, gives=[0, 0, 0])
+    check(precision_recall_f1, y_true, y_true * 0 + 1, gives=[0.6, 1, 0.75])
+    check(precision_recall_f1, np.array([1, 0]), np.array([1, 0]), gives=[1, 1, 1])
     ### END HIDDEN TESTS
 
 
@@ -241,13 +274,12 @@ def roc_auc(positive, negative):
 # %%
 @course.task("ROC AUC", points=2)
 def test_roc_auc():
-    np.testing.assert_allclose(own(roc_auc, np.array([0.5, 0.9]), np.array([0.2, 0.5])), 0.875)
-    np.testing.assert_allclose(roc_auc(np.arange(200_000.0), np.arange(200_000.0)), 0.5)
+    check(roc_auc, np.array([0.5, 0.9]), np.array([0.2, 0.5]), gives=0.875)
+    course.check_call(roc_auc, np.arange(200_000.0), np.arange(200_000.0), gives=0.5)
     ### BEGIN HIDDEN TESTS
-    labels = np.arange(90) < 30
-    scores = seeded(0).integers(6, size=90) + 1.0 * labels
-    expected = metrics.roc_auc(labels, scores)
-    np.testing.assert_allclose(own(roc_auc, scores[labels], scores[~labels]), expected)
+    labels = np.arange(24) < 9
+    scores = seeded(0).integers(6, size=24) + 1.0 * labels
+    check(roc_auc, scores[labels], scores[~labels], gives=metrics.roc_auc(labels, scores))
     ### END HIDDEN TESTS
 
 
@@ -271,11 +303,12 @@ def mrr_and_hits(positive, negative, k):
 # %%
 @course.task("MRR and Hits", points=2)
 def test_mrr_and_hits():
-    answer = own(mrr_and_hits, np.array([9.0, 4.0]), np.array([1.0, 5.0, 6.0]), 2)
-    np.testing.assert_allclose(answer, [(1 + 1 / 3) / 2, 0.5])
+    key = [(1 + 1 / 3) / 2, 0.5]
+    check(mrr_and_hits, np.array([9.0, 4.0]), np.array([1.0, 5.0, 6.0]), 2, gives=key)
     ### BEGIN HIDDEN TESTS
-    np.testing.assert_allclose(own(mrr_and_hits, np.zeros(1), np.zeros(9), 1), [1 / 5.5, 0])
-    np.testing.assert_allclose(own(mrr_and_hits, np.ones(2), np.arange(3.0), 3), [0.4, 1])
+    check(mrr_and_hits, np.zeros(1), np.zeros(9), 1, gives=[1 / 5.5, 0])
+    check(mrr_and_hits, np.ones(2), np.arange(3.0), 3, gives=[0.4, 1])
+    check(mrr_and_hits, np.array([1.5, 0.0]), np.arange(3.0), 2, gives=[(1 / 2 + 1 / 3.5) / 2, 0.5])
     ### END HIDDEN TESTS
 
 
@@ -297,11 +330,10 @@ def reported_score(val, test):
 # %%
 @course.task("Choosing the epoch", points=1)
 def test_reported_score():
-    score = reported_score(np.array([[0.6, 0.8, 0.7]]), np.array([[0.9, 0.7, 0.8]]))
-    np.testing.assert_allclose(score, 0.7)
+    check(reported_score, np.array([[0.6, 0.8, 0.7]]), np.array([[0.9, 0.7, 0.8]]), gives=0.7)
     ### BEGIN HIDDEN TESTS
     val, test = np.array([[5, 9, 9], [7, 1, 6]]), np.array([[8, 2, 6], [3, 9, 5]])
-    np.testing.assert_allclose(reported_score(val, test), 2.5)
+    check(reported_score, val, test, gives=2.5)
     ### END HIDDEN TESTS
 
 
@@ -342,9 +374,21 @@ def test_auc_by_hand():
     assert np.isscalar(auc_by_hand) and 0 <= auc_by_hand <= 1, "give a number from 0 to 1"
     ### BEGIN HIDDEN TESTS
     a, upper = my_graph().to_scipy().toarray(), np.triu_indices(6, 1)
-    np.testing.assert_allclose(auc_by_hand, metrics.roc_auc(a[upper], (a @ a)[upper]), atol=0.002)
+    key = metrics.roc_auc(a[upper], (a @ a)[upper])
+    course.check_value("auc_by_hand", auc_by_hand, key, tolerance=0.002)
     ### END HIDDEN TESTS
 
+
+# %% [markdown]
+# ## 11. In words (2 points, marked by hand)
+#
+# Why are the supervision edges left out of the graph that carries messages in training, although
+# they are training data?
+#
+# ### BEGIN SOLUTION: Supervision edges (2 points)
+# Otherwise the model could learn to score a pair by whether its ends already exchange messages.
+# That works in training and fails on test edges, which are never in the graph.
+# ### END SOLUTION
 
 # %% [markdown]
 # ## The experiment, honest and leaky

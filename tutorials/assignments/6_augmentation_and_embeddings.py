@@ -24,15 +24,29 @@ from tinygnn import course, distance, nn
 from tinygnn.nn import functional as F
 from tinygnn.theory import gallery
 
+PARTS = "transforms", "augment", "distance", "embedding"
+BANNED = "networkx", *(f"tinygnn.{part}" for part in PARTS)
+
 
 def own(function, *arguments):
-    parts = ["transforms", "augment", "distance", "embedding"]
-    with course.without("networkx", *(f"tinygnn.{part}" for part in parts)):
+    with course.without(*BANNED):
         return function(*arguments)
 
 
+def check(function, *arguments, **options):
+    return course.check_call(function, *arguments, without=BANNED, **options)
+
+
+def check_edges(function, graph, *arguments, gives):
+    """The function gives a graph with these edges, no weights, and the same nodes, x and y."""
+    graph = graph.replace(x=np.ones((graph.num_nodes, 1)), y=np.arange(graph.num_nodes))
+    new = check(function, graph, *arguments, view=edges, gives=gives)
+    kept = [(g.num_nodes, g.x, g.y, g.edge_weight) for g in (new, graph)]
+    course.check_value("the new graph's num_nodes, x, y and edge_weight", *kept)
+
+
 def edges(graph):
-    """Each edge once, as a sorted list of (u, v) with u < v."""
+    """a sorted list of the edges (u, v) with u < v"""
     pairs = sorted((u, v) for u, v in graph.edge_index.T.tolist() if u < v)
     assert graph.is_undirected() and 2 * len(set(pairs)) == graph.num_edges, (
         "the graph should hold each edge once in each direction, and no loop"
@@ -66,9 +80,9 @@ def homophily(graph):
 # %%
 @course.task("Homophily", points=1)
 def test_homophily():
-    np.testing.assert_allclose(own(homophily, gallery.path(4).replace(y=[0, 0, 1, 1])), 2 / 3)
+    check(homophily, gallery.path(4).replace(y=[0, 0, 1, 1]), gives=2 / 3)
     ### BEGIN HIDDEN TESTS
-    np.testing.assert_allclose(own(homophily, gallery.star(4).replace(y=[2, 2, 0, 0, 1])), 1 / 4)
+    check(homophily, gallery.star(4).replace(y=[2, 2, 0, 0, 1]), gives=1 / 4)
     ### END HIDDEN TESTS
 
 
@@ -88,15 +102,17 @@ def drop_edges(graph, p, rng):
 # %%
 @course.task("DropEdge", points=2)
 def test_drop_edges():
-    graph = gallery.cycle(1000).replace(x=np.ones((1000, 1)))
-    kept = edges(own(drop_edges, graph, 0.3, seeded(0)))
-    assert set(kept) <= set(edges(graph)) and 640 < len(kept) < 760
+    ring = gallery.cycle(1000)
+    kept = edges(own(drop_edges, ring, 0.3, seeded(0)))
+    assert set(kept) <= set(edges(ring)), "dropping edges should add none"
+    what = "the share of 1,000 edges that is left for p = 0.3"
+    course.check_value(what, len(kept) / 1000, 0.7, tolerance=0.06)
     ### BEGIN HIDDEN TESTS
-    assert (
-        kept == edges(drop_edges(graph, 0.3, seeded(0))) != edges(drop_edges(graph, 0.3, seeded(1)))
-    )
-    empty = drop_edges(graph, 1.0, seeded(0))
-    assert (empty.num_nodes, empty.num_edges) == (1000, 0) and empty.x is not None
+    again, *others = (edges(drop_edges(ring, 0.3, seeded(seed))) for seed in range(5))
+    assert kept == again != others[0], "the draw should be random, and follow rng alone"
+    assert len(set(map(len, others))) > 1, "each edge has its own coin, so their number varies"
+    check_edges(drop_edges, gallery.path(3), 1.0, seeded(0), gives=[])
+    check_edges(drop_edges, gallery.path(3), 0.0, seeded(0), gives=[(0, 1), (1, 2)])
     ### END HIDDEN TESTS
 
 
@@ -118,12 +134,11 @@ def add_two_hop_edges(graph):
 # %%
 @course.task("Virtual edges", points=2)
 def test_add_two_hop_edges():
-    wider = own(add_two_hop_edges, gallery.path(4))
-    assert edges(wider) == [(0, 1), (0, 2), (1, 2), (1, 3), (2, 3)]
+    check_edges(add_two_hop_edges, gallery.path(4), gives=[(0, 1), (0, 2), (1, 2), (1, 3), (2, 3)])
     ### BEGIN HIDDEN TESTS
-    wider = own(add_two_hop_edges, tg.Graph(gallery.cycle(4).edge_index, 5, y=np.arange(5)))
-    assert edges(wider) == edges(gallery.complete(4)) and wider.edge_weight is None
-    assert wider.num_nodes == 5 and wider.y is not None
+    square = tg.Graph(gallery.cycle(4).edge_index, 5)
+    check_edges(add_two_hop_edges, square, gives=edges(gallery.complete(4)))
+    check_edges(add_two_hop_edges, gallery.cycle(3), gives=edges(gallery.cycle(3)))
     ### END HIDDEN TESTS
 
 
@@ -153,15 +168,14 @@ def modify(graph, probability, add, remove):
 # %%
 @course.task("GAug-M", points=3)
 def test_modify():
+    path = gallery.path(4)
     probability = np.array([[9, 8, 7, 1], [8, 9, 2, 3], [7, 2, 9, 6], [1, 3, 6, 9]]) / 10
-    assert edges(own(modify, gallery.path(4), probability, 1 / 3, 1 / 3)) == [
-        (0, 1),
-        (0, 2),
-        (2, 3),
-    ]
+    check_edges(modify, path, probability, 1 / 3, 1 / 3, gives=[(0, 1), (0, 2), (2, 3)])
     ### BEGIN HIDDEN TESTS
-    assert edges(own(modify, gallery.path(4), probability, 0, 0)) == edges(gallery.path(4))
-    assert edges(own(modify, gallery.path(4), probability, 2 / 3, 1)) == [(0, 2), (1, 3)]
+    check_edges(modify, path, probability, 0, 0, gives=edges(path))
+    check_edges(modify, path, probability, 2 / 3, 1, gives=[(0, 2), (1, 3)])
+    check_edges(modify, path, probability, 0.55, 0.55, gives=[(0, 1), (0, 2), (1, 3)])
+    check_edges(modify, path, probability, 0.1, 0.1, gives=edges(path))
     ### END HIDDEN TESTS
 
 
@@ -189,16 +203,15 @@ def straight_through(p, noise, tau):
 # %%
 @course.task("Straight-through draw", points=2)
 def test_straight_through():
-    p = tg.Tensor(np.array([0.8, 0.2]), requires_grad=True)
-    drawn = own(straight_through, p, np.array([0.5, 0.5]), 1.0)
-    np.testing.assert_allclose(drawn.numpy(), [1, 0], atol=1e-6)
-    drawn.sum().backward()
-    np.testing.assert_allclose(p.grad, [1, 1], rtol=1e-4)  # with this noise, s is p
+    def try_draw(p, noise, tau, value, slope):
+        p = tg.Tensor(np.array(p), requires_grad=True)
+        check(straight_through, p, np.array(noise), tau, gives=value).sum().backward()
+        what = f"the gradient of its sum, for p = {p.numpy()}, noise = {noise} and tau = {tau}"
+        course.check_value(what, p.grad, slope, tolerance=1e-4)
+
+    try_draw([0.8, 0.2], [0.5, 0.5], 1.0, value=[1, 0], slope=[1, 1])  # with this noise, s is p
     ### BEGIN HIDDEN TESTS
-    p = tg.Tensor(np.array([0.5, 0.5]), requires_grad=True)
-    drawn = own(straight_through, p, np.array([0.25, 0.75]), 0.5)
-    drawn.sum().backward()
-    np.testing.assert_allclose([drawn.numpy(), p.grad], [[0, 1], [0.72, 0.72]], atol=1e-5)
+    try_draw([0.5, 0.5], [0.25, 0.75], 0.5, value=[0, 1], slope=[0.72, 0.72])
     ### END HIDDEN TESTS
 
 
@@ -224,12 +237,13 @@ def edit_distance(g, h):
 # %%
 @course.task("Edit distance", points=3)
 def test_edit_distance():
-    assert own(edit_distance, gallery.path(3), gallery.cycle(3)) == 1
-    assert own(edit_distance, gallery.path(2), gallery.star(3)) == 4
+    check(edit_distance, gallery.path(3), gallery.cycle(3), gives=1)
+    check(edit_distance, gallery.path(2), gallery.star(3), gives=4)
     ### BEGIN HIDDEN TESTS
     small = [gallery.cycle(6), gallery.graph("two-triangles"), gallery.star(4), gallery.complete(4)]
     for g, h in zip(small, small[1:] + small[:1]):
-        np.testing.assert_equal(own(edit_distance, g, h), distance.ged(g, h))
+        check(edit_distance, g, h, gives=int(distance.ged(g, h)))
+    check(edit_distance, gallery.path(4), tg.Graph.from_edges([(2, 0), (0, 3), (3, 1)]), gives=0)
     ### END HIDDEN TESTS
 
 
@@ -331,9 +345,21 @@ def test_edits_by_hand():
     assert np.shape(edits_by_hand) == (3,), "give three numbers"
     ### BEGIN HIDDEN TESTS
     others = [gallery.path(6), gallery.cycle(6), gallery.star(5)]
-    np.testing.assert_array_equal(edits_by_hand, distance.ged_matrix([my_graph()], others)[0])
+    course.check_value("edits_by_hand", edits_by_hand, distance.ged_matrix([my_graph()], others)[0])
     ### END HIDDEN TESTS
 
+
+# %% [markdown]
+# ## 10. In words (2 points, marked by hand)
+#
+# Why can the edge predictor not be trained through `s.round()` as it is, and what is the price of
+# using the gradient of $s$ in its place?
+#
+# ### BEGIN SOLUTION: Rounding and gradients (2 points)
+# Rounding is flat almost everywhere, so its gradient is 0 and the predictor would never move. The
+# gradient of s is that of another function than the one computed, so it is biased; a lower tau
+# makes it less so, but noisier.
+# ### END SOLUTION
 
 # %% [markdown]
 # ## See them work

@@ -97,7 +97,11 @@ def check_layer(
             mistakes = [broken]
         elif noisy := properties.deterministic(probe):
             with properties.dropping_nothing():  # if noise remains, nothing more can be measured
-                more = [] if properties.deterministic(probe) else _mistakes(probe, wanted)
+                more = (
+                    []
+                    if properties.deterministic(probe)
+                    else _mistakes(probe, wanted._replace(dropout=None))
+                )
             mistakes = [noisy, *more]
         else:
             mistakes = _mistakes(probe, wanted)

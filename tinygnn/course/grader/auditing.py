@@ -24,6 +24,8 @@ from tinygnn.course.grader.runner import environment
 
 LOSES, SURVIVES, SAME = 1, 100, 101  # SAME: other working, but the very same numbers as answers
 
+SLOWER = 5  # times the solution's processor time is taken for an endless loop
+
 
 class Audit(NamedTuple):
     count: int  # of the mutants
@@ -84,7 +86,10 @@ def main() -> None:
     assignment, variants, verdicts = pickle.load(sys.stdin.buffer)
     worker.prepare(worker.Limits().memory)
     names, seconds = worker.namespace("submission"), {}
+    worker.execute(assignment.source, assignment.lines, names)  # once for its imports
+    began = time.process_time()
     worker.execute(assignment.source, assignment.lines, names)
+    seconds[""] = time.process_time() - began
     for task in assignment.tasks:  # which also loads whatever the tests import
         began = time.process_time()
         if failure := _failure(task, names):
@@ -94,13 +99,15 @@ def main() -> None:
     for mutant in variants:
         code, tests = _affected(assignment, mutant)
         if not (child := os.fork()):
-            # Ten times the solution's processor time is taken for an endless loop.
-            signal.setitimer(signal.ITIMER_PROF, 0.3 + 10 * sum(seconds[t.name] for t in tests))
             os.dup2(1, 2)
             try:
+                signal.setitimer(signal.ITIMER_PROF, 0.25 + SLOWER * seconds[""])
                 worker.execute(code, [], names)
-                tests.sort(key=lambda task: seconds[task.name])
-                if not any(_failure(task, names) for task in tests):
+                for task in sorted(tests, key=lambda task: seconds[task.name]):
+                    signal.setitimer(signal.ITIMER_PROF, 0.25 + SLOWER * seconds[task.name])
+                    if _failure(task, names):
+                        break
+                else:
                     os._exit(
                         SAME
                         if _same_answers(assignment, mutant, tests, solved, names)

@@ -5,6 +5,7 @@ import json
 import sys
 import time
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 from tinygnn.course.grader.assignment import Assignment
@@ -106,8 +107,8 @@ def autograde(root: Path, limits: Limits, seconds: float = SECONDS) -> None:
     if not any(map(is_code, files)):
         return write(unmarked(assignment, "No .py or .ipynb file was submitted."))
     write(unmarked(assignment, "The grader was stopped before its first test."))
-    watch = Watch(deadline=time.monotonic() + seconds, report=write)
-    best, _ = mark_best(assignment, files, limits, watch)
+    with closing(Watch(deadline=time.monotonic() + seconds, report=write)) as watch:
+        best, _ = mark_best(assignment, files, limits, watch)
     metadata = root / "submission_metadata.json"
     users = json.loads(metadata.read_bytes())["users"] if metadata.exists() else []
     known = {str(user.get(key)).casefold() for user in users for key in ("email", "sid")}

@@ -89,6 +89,7 @@ def grade(
     finally:  # after Ctrl-C too, the table shows what was finished
         watch.stop.set()
         pool.shutdown(cancel_futures=True)
+        watch.close()
         if now := _stored(out):
             if assignment.questions:
                 text, before = _written(assignment, now), table.memory.get("written")

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -10,10 +11,14 @@ from tinygnn.course.grader.archives import read_bytes
 
 METADATA = "submission_metadata.yml"
 NAMED = [
-    re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_"),  # Moodle: a folder, or a prefix
+    # Moodle: a folder's name, or the start of a file's.
+    re.compile(r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_"),
+    # Canvas: lastfirst_LATE_user_upload_file. No two uploads have one number.
     re.compile(
-        r"(?P<name>[^\W\d_][^\sA-Z_]*)_(?:LATE_|late_)?(?P<id>\d+)_(?:\d+_.|text|link)"
-    ),  # Canvas
+        r"(?P<name>[^\W\d_][^\sA-Z_]*)_(?:LATE_|late_)?(?P<id>\d+)_"
+        r"(?:(?P<upload>\d{3,})_.|(?:text|link)\.html$)"
+    ),
+    re.compile(r"(?:LATE_)?(?P<name>anon_(?P<id>[a-zA-Z0-9]{5}))_\d+_."),  # Canvas, anonymous
 ]
 GRADESCOPE = re.compile(r"submission_\d+")
 
@@ -46,12 +51,21 @@ def _unquoted(text: str) -> str:
     return text[1:-1].replace("''", "'") if text.startswith("'") else text
 
 
-def owner(file: Path, root: Path, folders: dict[Path, Student]) -> Student | None:
-    """The outermost part of the path below `root` that names a student decides."""
-    for part in file.relative_to(root).parts:
-        root /= part
-        if root in folders:
-            return folders[root]
-        if found := next(filter(None, (pattern.match(part) for pattern in NAMED)), None):
-            return Student(found["name"], found["id"])
-    return None
+def owners(files: list[Path], root: Path, folders: dict[Path, Student]) -> dict[Path, Student]:
+    """Whose each file is, if a part of its path below `root` says so. The outermost decides."""
+    found: dict[Path, Student] = {}
+    uploads: dict[tuple[Student, str], set[str]] = defaultdict(set)
+    for file in files:
+        for place in reversed([file, *file.parents][: len(file.relative_to(root).parts)]):
+            named = next(filter(None, (form.match(place.name) for form in NAMED)), None)
+            if named:
+                found[file] = Student(named["name"], named["id"])
+                if upload := named.groupdict().get("upload"):
+                    uploads[found[file], upload].add(place.name)
+            elif place in folders:
+                found[file] = folders[place]
+            if file in found:
+                break
+    # hw_3_2027_ada.py and hw_3_2027_bo.py only look like the files of one student "hw".
+    mistaken = {student for (student, _), names in uploads.items() if len(names) > 1}
+    return {file: student for file, student in found.items() if student not in mistaken}

@@ -38,9 +38,10 @@ def roster(
     metadata = [file for file in files if file.name == platforms.METADATA]
     folders = {folder: s for file in metadata for folder, s in platforms.listed(file).items()}
     owned: dict[platforms.Student | None, list[Path]] = {s: [] for s in folders.values()}
+    owners = platforms.owners(files, root, folders)
     for file in files:
         if not (file in metadata and any(file.parent == f.parent for f in folders)):
-            owned.setdefault(platforms.owner(file, root, folders), []).append(file)
+            owned.setdefault(owners.get(file), []).append(file)
 
     wanted = [
         Entry(path.relative_to(root).as_posix(), [path, *others], str(path))

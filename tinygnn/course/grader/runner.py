@@ -15,7 +15,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from tinygnn.course.grader import submission
 from tinygnn.course.grader.assignment import Assignment, Step
@@ -26,16 +26,23 @@ Event = tuple[str, str]  # a line of the log: see `worker`
 MAX_NOTES = 20
 MAX_RESTARTS = 20  # besides one for each task
 TICK = 0.02  # seconds between two looks at a worker
+# The first entry of the path is the current folder, which may hold students' files.
+SERVE = "import sys; del sys.path[0]; from tinygnn.course.grader.worker import serve; serve()"
 MAX_TRIED = 3  # of one student's files
 
 
 @dataclass
 class Watch:
-    """How a caller follows the marking, and ends it early."""
+    """How a caller follows the marking, and ends it early. Close it after use."""
 
     stop: threading.Event = field(default_factory=threading.Event)  # set it to interrupt
     deadline: float = math.inf  # by time.monotonic. Tasks that are left then get no marks
     report: Callable[[Grade], object] = id  # is given the grade so far after each task
+    idle: list[subprocess.Popen] = field(default_factory=list)  # servers: see `worker.serve`
+
+    def close(self) -> None:
+        while self.idle:
+            self.idle.pop().communicate()
 
 
 def check(path: Path, limits: Limits) -> Grade:
@@ -89,6 +96,9 @@ def mark(
 
     With `own_tests`, the file is the assignment, so only its tests are left to run after it.
     """
+    if watch is None:
+        with closing(Watch()) as watch:
+            return mark(assignment, path, limits, watch, own_tests)
     if path.is_dir():
         return unmarked(assignment, "This folder holds no work.")
     if path.suffix.lower() == ".zip":  # or else its files would have come here, one by one
@@ -110,7 +120,7 @@ def mark(
     marks: dict[str, Mark] = {}
     notes: list[str] = []
     written = dict.fromkeys(assignment.questions, "")
-    began, student_id, watch = time.monotonic(), "", watch or Watch()
+    began, student_id = time.monotonic(), ""
 
     def so_far(why: str = "the grader ran out of time") -> Grade:
         in_order = [
@@ -179,33 +189,36 @@ def environment() -> dict[str, str]:
 
 def _run_worker(job: Job, watch: Watch) -> Generator[Event, None, None]:
     """The log of a fresh worker as it grows, up to "finished", "stopped", "timeout" or "late"."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:
-        given, log, empty = (Path(name, part) for part in ("job", "log", "work"))
-        given.write_bytes(pickle.dumps(job))
-        empty.mkdir()
-        command = [sys.executable, "-c", "from tinygnn.course.grader.worker import main; main()"]
-        with given.open("rb") as stdin, log.open("wb") as stdout, log.open("rb") as lines:
-            process = subprocess.Popen(
-                command,
-                stdin=stdin,
-                stdout=stdout,
-                cwd=empty,
-                env=environment(),
-                start_new_session=True,
-            )
-            try:
-                yield from _follow(process, lines, job.limits.timeout, watch)
-            finally:
-                with suppress(OSError):
-                    if sys.platform != "win32":
-                        os.killpg(process.pid, signal.SIGKILL)  # with whatever it started
-                    process.kill()
-                process.wait()
+    try:
+        server = watch.idle.pop()
+    except IndexError:
+        command = [sys.executable, "-c", SERVE]
+        pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        server = subprocess.Popen(command, env=environment(), start_new_session=True, **pipes)
+    assert server.stdin and server.stdout
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        Path(folder, "job").write_bytes(pickle.dumps(job))
+        Path(folder, "work").mkdir()
+        Path(folder, "log").touch()
+        print(json.dumps(folder), file=server.stdin, flush=True)
+        if not (pid := int(server.stdout.readline() or 0)):
+            raise OSError("the grading process did not start")
+        try:
+            with Path(folder, "log").open("rb") as log:
+                yield from _follow(log, job.limits.timeout, watch)
+        finally:
+            with suppress(OSError):
+                if sys.platform != "win32":
+                    os.killpg(pid, signal.SIGKILL)  # with whatever it started
+            with suppress(OSError):
+                os.kill(pid, signal.SIGTERM)
+            if server.stdout.readline():
+                watch.idle.append(server)
+            else:  # the submission has ended it
+                server.communicate()
 
 
-def _follow(
-    process: subprocess.Popen, log: IO[bytes], timeout: float, watch: Watch
-) -> Iterator[Event]:
+def _follow(log: IO[bytes], timeout: float, watch: Watch) -> Iterator[Event]:
     """The events, until the worker ends or logs nothing for `timeout` seconds."""
     pending, left = b"", 60.0  # for the imports, which are not the student's time
     while left > 0:
@@ -213,7 +226,6 @@ def _follow(
             raise KeyboardInterrupt
         if time.monotonic() > watch.deadline:
             yield "late", ""
-        code = process.poll()
         *lines, pending = (pending + log.read()).split(b"\n")
         for line in lines:
             try:
@@ -224,9 +236,6 @@ def _follow(
             left = timeout
             if kind in ("finished", "stopped"):
                 return
-        if code is not None:
-            yield "stopped", f"It ended the process, with exit code {code}."
-            return
         time.sleep(TICK)
         left -= TICK  # counted in ticks, so a laptop's sleep costs the student nothing
     yield "timeout", f"It was stopped after {timeout:g} s. Is there an endless loop?"

@@ -19,6 +19,7 @@ import copy
 import io
 import json
 import linecache
+import multiprocessing
 import os
 import pickle
 import re
@@ -29,7 +30,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TextIO
 
 from tinygnn import manual_seed, set_num_threads
 from tinygnn.course import tasks
@@ -73,9 +74,30 @@ class Job:
     skip: set[str] = field(default_factory=set)  # steps that an earlier worker marked or died in
 
 
-def main() -> None:
-    """Do the Job on standard input, and write the log to standard output."""
-    worker = Worker(pickle.load(sys.stdin.buffer))
+def serve() -> None:
+    """For each folder named on standard input, start a worker, print its id, and wait for its end.
+
+    On Linux a worker is a fork of this process, which spares it the time that imports take.
+    """
+    context: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    for line in sys.stdin:
+        folder = Path(json.loads(line))
+        with open(folder / "log", "a") as log:
+            process = context.Process(target=work, args=[folder])
+            process.start()
+            print(process.pid, flush=True)
+            process.join()
+            ending = f"It ended the process, with exit code {process.exitcode}."
+            print("\n" + json.dumps(["stopped", ending]), file=log)
+        print("ended", flush=True)
+
+
+def work(folder: Path) -> None:
+    """Do folder/job in the empty folder/work, and write to folder/log."""
+    if sys.platform != "win32":
+        os.setsid()  # so that whatever it starts can be ended with it
+    os.chdir(folder / "work")
+    worker = Worker(pickle.loads((folder / "job").read_bytes()), open(folder / "log", "a"))  # noqa: SIM115
     reserve = bytearray(2**22)  # given up after a MemoryError, so that it can be reported
     try:
         worker.run_tests(worker.run_submission())
@@ -89,15 +111,14 @@ def main() -> None:
 
 
 class Worker:
-    def __init__(self, job: Job) -> None:
-        self.job = job
+    def __init__(self, job: Job, log_file: TextIO) -> None:
+        self.job, self.log_file = job, log_file
         self.tasks = [step for step in job.steps if isinstance(step, MarkedTask)]
         self.answers = {n for step in job.steps if isinstance(step, Answers) for n in step.names}
         self.seen: dict[str, Names] = {}  # the student's names as each of their tests met them
         self.doubts: dict[str, str] = {}  # why the student may have seen a PASS that is none
-        self.log_file = os.fdopen(os.dup(1), "w")
-        for descriptor in 1, 2:  # from here on, what is printed is thrown away
-            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
+        for descriptor in 0, 1, 2:  # from here on, what is printed is thrown away
+            os.dup2(os.open(os.devnull, os.O_RDWR), descriptor)
         sys.stdout = sys.stderr = io.TextIOWrapper(_Sink(self.log), "utf-8", "replace")
         # The runner stops a slow step. This is in case the runner itself is killed.
         prepare(job.limits.memory, int(60 + job.limits.timeout * (5 * len(self.tasks) + 4)))
@@ -151,7 +172,9 @@ class Worker:
             if isinstance(names[name], list | dict | set) or hasattr(names[name], "flat"):
                 names[name] = copy.copy(names[name])  # a later line may change it in place
         self.seen[task.name] = names
-        if ast.unparse(node) != ast.unparse(ast.parse(task.visible_code)):
+        if ast.unparse(node) not in [
+            ast.unparse(ast.parse(c)) for c in (task.visible_code, task.code)
+        ]:
             self.doubts[task.name] = EDITED
 
     def run_tests(self, student: Names) -> None:
