@@ -79,7 +79,8 @@ assert np.isclose(theory.effective_resistance(barbell)[source, target], 3.4)
 #
 # Now a task. In many copies of the graph, every node gets one of four classes at random, and the
 # target must name the class of the source. A guess scores 0.25. Two layers cannot reach the source
-# across the bridge. Five can, and so can eight, but they do no better.
+# across the bridge. Five can, and so can eight, but they do no better here. (With more data and
+# epochs, eight recover part of the signal for some seeds.)
 
 
 # %%
