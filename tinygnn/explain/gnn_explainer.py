@@ -17,6 +17,7 @@ PAPER: dict[str, Any] = {
     "objective": train.CLASSIFICATION,
     "epochs": 100,
     "start": 0.5,
+    "edge_size": 0.005,
     "edge_ent": 1.0,
 }
 
@@ -30,7 +31,7 @@ def gnn_explainer(
     epochs: int = 40,
     lr: float = 0.1,
     start: float = 0.9,
-    edge_size: float = 0.005,
+    edge_size: float = 0.001,
     edge_ent: float = 0.0,
     objective: train.Objective | None = None,
 ) -> Explanation:
