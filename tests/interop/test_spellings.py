@@ -32,6 +32,8 @@ class Forgetful(Plain):
         (lambda: tg.zeros(2).to("cuda"), "CPU"),
         (lambda: nn.Linear(2, 2).to("cuda:0"), "CPU"),
         (lambda: tg.arange(2).scatter_reduce, "interop.scatter"),
+        (lambda: tg.Graph(EDGES).train_mask, "dataset.train_mask"),
+        (lambda: tg.autograd.Function, "record"),
         (lambda: tg.linalg, "norm"),
         (lambda: tg.zeroes, "did you mean zeros"),
         (lambda: nn.global_add_pool, "interop"),

@@ -111,7 +111,7 @@ def _stepwise(step: np.ufunc) -> Any:
     return lambda x: pointwise.stepwise(x, step)
 
 
-FUNCTIONS = {  # both tg.NAME(x, ...) and x.NAME(...)
+FUNCTIONS: dict[str, Any] = {  # both tg.NAME(x, ...) and x.NAME(...)
     **{f.__name__: f for f in [add, sub, div, round, nan_to_num, renorm, median, scatter]},
     **{f.__name__: f for f in [movedim, unflatten, diagonal, nonzero]},
     **{f.__name__: _on_values(f) for f in [np.all, np.any, np.argmax, np.argmin, np.count_nonzero]},
@@ -138,7 +138,7 @@ FUNCTIONS = {  # both tg.NAME(x, ...) and x.NAME(...)
     "isinf": lambda x: habitual(np.isinf(x.data)),
     "isfinite": lambda x: habitual(np.isfinite(x.data)),
 }
-METHODS = {  # x.NAME(...) only
+METHODS: dict[str, Any] = {  # x.NAME(...) only
     **{
         f"new_{n}": _new(getattr(creation, n)) for n in ["zeros", "ones", "full", "empty", "tensor"]
     },

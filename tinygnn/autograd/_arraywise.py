@@ -87,7 +87,7 @@ def _from_numpy(function: Any) -> Any:
 _NUMPYS = {"eq": "equal", "ne": "not_equal", "gt": "greater", "ge": "greater_equal", "lt": "less"}
 _NUMPYS |= {"le": "less_equal", "isclose": "isclose"}
 _NUMPYS |= {f"logical_{name}": f"logical_{name}" for name in ("and", "or", "not")}
-METHODS = {  # both tg.NAME(x, ...) and x.NAME(...)
+METHODS: dict[str, Any] = {  # both tg.NAME(x, ...) and x.NAME(...)
     **{name: _from_numpy(getattr(np, numpys)) for name, numpys in _NUMPYS.items()},
     **{function.__name__: function for function in [unique, bincount, equal, allclose]},
 }

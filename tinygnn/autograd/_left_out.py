@@ -68,6 +68,21 @@ FUNCTIONAL = by_name(
         "cosine_embedding_loss hinge_embedding_loss": "write it with cosine_similarity and relu",
     }
 )
+AUTOGRAD = {
+    "grad": "call backward() and read x.grad; there is no gradient of a gradient",
+    "Function": "write an op with autograd.record",
+    "Variable": "write tg.tensor(values, requires_grad=True)",
+    "detect_anomaly": "use trace.detect_nan()",
+    "set_detect_anomaly": "use trace.detect_nan()",
+}
+GRAPHS = by_name(
+    {
+        "train_mask val_mask test_mask": "masks belong to the data set, as in dataset.train_mask",
+        "num_node_features": "write graph.num_features",
+        "to_data_list": "use tg.unbatch",
+        "clone cpu cuda": "a Graph never changes and lives on the CPU: drop this call",
+    }
+)
 
 
 def missing(where: str, hints: Mapping[str, str], names: Iterable[str]) -> Callable[[str], Any]:

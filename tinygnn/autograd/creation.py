@@ -70,7 +70,7 @@ def eye(n: int, m: int | None = None, *, dtype: DTypeLike | None = None, **optio
     return tensor(np.eye(n, m, dtype=dtype or np.float32), **options)
 
 
-def arange(*bounds: float, dtype: DTypeLike | None = None, **options: Any) -> Any:
+def arange(*bounds: Any, dtype: DTypeLike | None = None, **options: Any) -> Any:
     """arange(end), or arange(start, end, step=1), as `range`. Integer bounds give integers."""
     values = (
         np.arange(*bounds, step=options.pop("step")) if "step" in options else np.arange(*bounds)

@@ -69,7 +69,7 @@ def places(shape: tuple[int, ...], dim: int, index: ArrayLike) -> tuple[np.ndarr
     index = as_indices(index, shape[dim])
     if index.ndim != len(shape):
         raise ValueError(f"the index needs as many axes as x {shape}, not shape {index.shape}")
-    key = list(np.indices(index.shape, sparse=True))
+    key: list[np.ndarray] = list(np.indices(index.shape, sparse=True))
     key[dim] = index
     return tuple(key)
 

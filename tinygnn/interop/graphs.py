@@ -101,7 +101,7 @@ def to_torch(value: Any, floats: Any = np.float32) -> Any:
 
     if isinstance(value, tuple):
         return tuple(to_torch(part, floats) if np.ndim(part) else part for part in value)
-    array = value.data if isinstance(value, Tensor) else value
+    array: Any = value.data if isinstance(value, Tensor) else value
     array = array.toarray() if issparse(array) else np.asarray(array)
     dtype = {"f": floats, "i": np.int64, "u": np.int64}.get(array.dtype.kind)
     return torch.from_numpy(np.array(array, dtype, order="C"))

@@ -16,8 +16,8 @@ class Calling(Module):
     def __init__(self, *args: Any, **options: Any) -> None:
         self.args, self.options = args, options
 
-    def forward(self, *inputs: TensorLike) -> Tensor:
-        return type(self).function(*inputs, *self.args, **self.options)
+    def forward(self, *inputs: TensorLike, **named: TensorLike) -> Tensor:
+        return type(self).function(*inputs, *self.args, **named, **self.options)
 
     def extra_repr(self) -> str:
         options = (f"{name}={value!r}" for name, value in self.options.items())

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from tinygnn.autograd import Tensor
+from tinygnn.autograd._left_out import missing
 from tinygnn.randomness import Seed, generator
 
 
@@ -103,3 +104,7 @@ def _fans(tensor: Any) -> dict[str, int]:
         raise ValueError(f"a fan-in and a fan-out need two axes or more, not shape {tensor.shape}")
     outputs, inputs, *rest = tensor.shape
     return {"fan_in": inputs * math.prod(rest), "fan_out": outputs * math.prod(rest)}
+
+
+_HINTS = {"trunc_normal_": "use normal_, and then clamp_", "sparse_": "write tensor.copy_(values)"}
+__getattr__ = missing("tinygnn.nn.init", _HINTS, [name for name in dir() if name.endswith("_")])

@@ -46,7 +46,9 @@ class ReduceLROnPlateau(LRScheduler):
         self.best = math.inf if mode == "min" else -math.inf
         self.num_bad_epochs = self.cooldown_counter = 0
 
-    def step(self, metrics: Any) -> None:  # type: ignore[override]
+    def step(self, metrics: Any = None) -> None:
+        if metrics is None:
+            raise TypeError("this schedule needs step(score): with train.fit, call it in on_epoch")
         score, sign = float(metrics), -1 if self.mode == "min" else 1
         gain = sign * self.threshold
         goal = self.best * (1 + gain) if self.threshold_mode == "rel" else self.best + gain
