@@ -11,6 +11,7 @@ True
 """
 
 from tinygnn.autograd import functions, ops, shapes
+from tinygnn.autograd._left_out import AUTOGRAD, missing
 from tinygnn.autograd.check import GradcheckError, gradcheck
 from tinygnn.autograd.tape import no_grad
 from tinygnn.autograd.tensor import Tensor, TensorLike, as_tensor, record
@@ -27,3 +28,4 @@ __all__ = [
     "record",
     "shapes",
 ]
+__getattr__ = missing("tinygnn.autograd", AUTOGRAD, __all__)

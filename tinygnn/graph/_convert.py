@@ -8,6 +8,7 @@ import numpy as np
 from scipy.sparse import coo_array, csr_array
 
 from tinygnn.autograd._devices import check_device
+from tinygnn.autograd._left_out import GRAPHS, leave_out
 from tinygnn.graph import _networkx
 
 if TYPE_CHECKING:
@@ -78,3 +79,6 @@ class Conversions:
     def to_networkx(self: Any) -> Any:
         """As the simplest NetworkX class that holds every edge. Nodes are named by `node_ids`."""
         return _networkx.to_networkx(self)
+
+
+leave_out(Conversions, GRAPHS)
