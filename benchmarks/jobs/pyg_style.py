@@ -1,11 +1,11 @@
 """A training step of layers written for PyG, from one source text on both libraries."""
 
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
-from jobs.rows import add, our_modules, pyg, tg, torch
+from jobs.rows import add, tg, torch
 
-(interop,) = our_modules("interop")
 SOURCE = Path(__file__).parents[2] / "tests" / "interop" / "pyg_style.txt"
 LAYERS = {
     "GCN": lambda layer, inputs: layer(inputs, 64),
@@ -17,10 +17,11 @@ LAYERS = {
 
 def prepare(is_ours, name, graphs):
     (g,) = graphs
-    library, modules = (tg, [interop]) if is_ours else (torch, [pyg.nn, pyg.utils])
+    library = tg if is_ours else torch
+    modules = ["tinygnn.interop"] if is_ours else ["torch_geometric.nn", "torch_geometric.utils"]
     nn, F = library.nn, library.nn.functional
-    names = {key: getattr(module, key) for module in modules for key in dir(module)}
-    names |= {"torch": library, "nn": nn, "F": F, "__name__": "layers"}
+    names = {key: value for m in modules for key, value in vars(import_module(m)).items()}
+    names |= {"torch": library, "nn": nn, "F": F, "__name__": __name__}
     exec(SOURCE.read_text(), names)
     x = library.tensor(g.x.toarray() if hasattr(g.x, "toarray") else g.x)
     edge_index, y = library.tensor(g.edge_index), library.tensor(g.y)
