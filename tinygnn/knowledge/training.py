@@ -64,14 +64,15 @@ class TripleTask(Task):
 
     def loss(self, model: KGEModel, batch: Any) -> Tensor:
         (heads, relations, tails), count, table = batch[1].T, len(batch[1]), model.entities()
-        drawn = generator().integers(len(table), size=self.negatives or 0)
-        rows = table[np.concatenate([heads, tails, drawn])]  # one lookup, so one gradient
-        h, t, others = F.split(rows, [count, count, len(drawn)])
         r = model.relation(relations)
-        q = model.query(h, r)
         if self.negatives is None:
-            loss = F.cross_entropy(model.match_all(q, table), tails)
+            h, t = table[heads], table[tails]
+            loss = F.cross_entropy(model.match_all(model.query(h, r), table), tails)
         else:
+            drawn = generator().integers(len(table), size=self.negatives)
+            rows = table[np.concatenate([heads, tails, drawn])]  # one lookup, so one gradient
+            h, t, others = F.split(rows, [count, count, len(drawn)])
+            q = model.query(h, r)
             # The head is the wrong answer that a model likes best, so it is always a candidate.
             own = F.stack([model.match(q, t), model.match(q, h)], dim=1)
             scores = F.cat([own, model.match_all(q, others)], dim=1)

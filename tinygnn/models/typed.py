@@ -175,7 +175,7 @@ class HAN(nn.Module):
     ) -> None:
         paths = [list(map(graph.edge_type, p)) for p in metapaths or round_trips(graph, target)]
         if not paths or any(not p or (p[0][0], p[-1][2]) != (target, target) for p in paths):
-            raise ValueError(f"HAN needs metapaths from {target} to {target}: see with_reverses")
+            raise ValueError(f"HAN needs metapaths from {target} back to it, and so reverse edges")
         self.metapaths = {(target, _name(path), target): path for path in paths}
         self.target, self.walks, self.input_dropout = target, walks, input_dropout
         self._last: Any = None, None  # a graph, and its neighbours

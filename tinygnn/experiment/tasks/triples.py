@@ -57,7 +57,7 @@ class KnowledgeGraph(FactsTask):
         # The fewer facts an entity has, the more its vector has to be held back.
         penalty = float(np.clip(0.35 * facts.num_entities / len(facts.train), 0.005, 0.1))
         is_large = facts.num_entities > ALL_TAILS
-        return {
+        chosen = {
             "hidden": 200 // kind.entity_parts,
             "optimizer": "adagrad",
             "lr": 0.3,
@@ -70,6 +70,11 @@ class KnowledgeGraph(FactsTask):
             "layers": 1,
             "features": "",
         }
+        if not is_large and not issubclass(kind, knowledge.DistanceModel):
+            # Width is cheap here, and with it small steps give steadier ranks.
+            size = int(np.clip(len(facts.train) // 10, 32, 2048))
+            chosen |= {"hidden": 500 // kind.entity_parts, "lr": 0.1, "batch_size": size}
+        return chosen
 
     def set_up(self, problem: Any, s: Settings, seed: int, number: int) -> Setup:
         facts = self.split(problem, s)

@@ -45,14 +45,15 @@ class TypedProblem(Problem):
             lines.append(f"\n  {kind}: {count:,} nodes; {inputs}{left}")
         what = f"the {self.label.name} of each {self.target}" if self.label else self.target
         return (
-            f"{self.name}: {whole.num_edges:,} edges in {len(whole.relations)} relations, reverses "
-            f"included; predicting {what} ({self.known.sum():,} labelled){''.join(lines)}"
+            f"{self.name}: {whole.num_edges:,} edges in {len(whole.relations)} relations; "
+            f"predicting {what} ({self.known.sum():,} labelled){''.join(lines)}"
         )
 
 
 class TypedNodeLabels(TypedTask):
     name, variant_of, datasets = "typed-node", "node", HeteroDataset
     models = "rgcn", "han", "sage", "sage-max", "gat", "gin"
+    options = ("folds",)
     reads = "layers", "heads", "dropout", "input_dropout", "bases", "folds", "scale_features"
 
     def claims(self, request: Request) -> bool:
