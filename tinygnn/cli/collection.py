@@ -74,7 +74,7 @@ def open_graphs(
     # A TU set's real-valued attributes are left out: as labels, no two would ever be equal.
     request = Request(path, node_attributes=False)
     found = request.source if request.dataset is None else request.dataset
-    if isinstance(found, datasets.NodeDataset):
+    if not isinstance(found, datasets.GraphDataset | io.Source):
         raise ValueError(f"{path} is one graph, not a set of graphs")
     if isinstance(found, datasets.GraphDataset):
         own = [column.name for column in found.schema.features] if found.schema else None
