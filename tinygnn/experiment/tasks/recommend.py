@@ -37,10 +37,10 @@ class Recommendation(FactsTask):
         # LightGCN visits every edge in each step, so an epoch is a few large steps.
         return {
             "hidden": 64,
-            "layers": 3,
-            "lr": 0.02,
+            "layers": 4,
+            "lr": 0.04,
             "weight_decay": 0.0,
-            "penalty": 1e-4,
+            "penalty": 3e-4,
             "batch_size": max(math.ceil(len(problem.facts.train) / 4), 256),
             "epochs": 150,
             "patience": 25,
