@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tinygnn import course
+from tinygnn import course, interop  # noqa: F401  (an answer below reaches it as tg.interop)
 from tinygnn.course import tasks
 from tinygnn.course.grader.assignment import Answers, Assignment, bound
 from tinygnn.course.grader.worker import run_test
@@ -50,6 +50,20 @@ SCORE = "source(looped, (z * self.a).sum(-1)) + target"
 ENDING = "return out.reshape(graph.num_nodes, -1)"
 ONE_HEAD, HEADS = "GAT, one head", "GAT, several heads"
 WRONG = [
+    (
+        "1_backward_rules",
+        "def gather(x, index):",
+        "def gather(x, index):\n    return x.index_select(0, index)",
+        "Gather",
+        "write this yourself",
+    ),
+    (
+        "3_layers",
+        "def attention(graph, scores):",
+        "def attention(graph, scores):\n    return tg.interop.softmax(scores, graph.receivers)",
+        "Attention",
+        "write this yourself",
+    ),
     ("3_layers", SCORE, SCORE.replace("+", "*"), ONE_HEAD, "scores multiplied"),
     ("3_layers", ENDING, f"{ENDING}.tanh()", ONE_HEAD, "the layer in tanh"),
     ("3_layers", "(score, 0.2)", "(score)", ONE_HEAD, "wrong slope"),

@@ -14,6 +14,8 @@
 # returns the gradient with respect to that input. Use NumPy and SciPy only, not tinygnn's own ops.
 
 # %%
+import pkgutil
+
 import numpy as np
 from scipy.sparse import csr_array
 
@@ -33,7 +35,8 @@ def numbers(*shape):
 
 def check(op, *inputs, like):
     """Compare the op's value with `like`, and its rules with finite differences."""
-    ops = ["ops", "shapes", "edge_ops", "activations", "losses", "entry_losses"]
+    modules = {module.name for module in pkgutil.iter_modules(tg.autograd.__path__)}
+    ops = [name for name in modules - {"tape", "tensor"} if not name.startswith("_")]
     kernels = "tinygnn.sparse._kernels", "tinygnn.sparse._adjacency"
     with course.without(*kernels, *(f"tinygnn.autograd.{name}" for name in ops)):
         course.check_op(op, *inputs, like=like)

@@ -127,7 +127,9 @@ def _same_answers(
     solved: worker.Names,
     names: worker.Names,
 ) -> bool:
-    if not tests or isinstance(assignment.statements[mutant.index], ast.FunctionDef | ast.ClassDef):
+    if not tests or isinstance(
+        assignment.statements[mutant.statement], ast.FunctionDef | ast.ClassDef
+    ):
         return False
     read = {name for task in tests for name in mentioned(ast.parse(task.code))}
     answers = sorted(read & set(assignment.answers))
@@ -145,14 +147,16 @@ def _affected(assignment: Assignment, mutant: Mutant) -> tuple[str, list[MarkedT
     A task that `uses` the mutated function, or a number that was computed with it, does not count:
     a student's mistake has to be found where it was made.
     """
-    mutated = assignment.statements[mutant.index]
+    mutated = assignment.statements[mutant.statement]
     changed, code = set(bound(mutated)), [mutant.code]
     is_value = not isinstance(mutated, ast.FunctionDef | ast.ClassDef)
     if is_value:  # a mutant that fails to set it must not find the solution's value
-        earlier = {name for node in assignment.statements[: mutant.index] for name in bound(node)}
+        earlier = {
+            name for node in assignment.statements[: mutant.statement] for name in bound(node)
+        }
         code[:0] = [f"del {name}" for name in changed - earlier]
     tests = []
-    for node, step in [*zip(assignment.statements, assignment.steps)][mutant.index + 1 :]:
+    for node, step in [*zip(assignment.statements, assignment.steps)][mutant.statement + 1 :]:
         if not (reads := changed & mentioned(node)):
             continue
         if isinstance(step, MarkedTask):

@@ -58,7 +58,7 @@ for _group in map(str.split, _CONFUSED):
 class Mutant(NamedTuple):
     line: int
     change: str  # "answer: before -> after", which stays the same when other lines move
-    index: int  # of the top-level statement that it replaces
+    statement: int  # the number of the top-level statement that it replaces
     code: str
 
 

@@ -72,7 +72,7 @@ def _submissions(files: list[Path]) -> dict[Path, list[Path]]:
     An attachment is not code, and lies in a student's own folder or zip. That is one which holds
     a single piece of code, perhaps as both script and notebook, and not the whole class.
     """
-    class_folder = Path(os.path.commonpath(files or ["."]))
+    class_folder = Path(os.path.commonpath(files or [Path()]))
     code_in: dict[Path, dict[Path, Path]] = defaultdict(dict)
     for path in filter(is_code, files):
         for folder in path.parents:
