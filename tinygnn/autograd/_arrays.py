@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable
 from functools import cache, partial, wraps
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,6 +32,8 @@ _LIBRARIES = tuple(
         "torch",
     ]
 )
+_handed_out: WeakValueDictionary[int, Any] = WeakValueDictionary()  # each keeps its array alive
+
 # On integers, these give integers again. Any other method gives floats.
 _COUNTING = {"add", "cumsum", "dot", "matmul", "mm", "mul", "outer", "prod", "sub", "sum"}
 _MOVING = """
@@ -55,7 +58,9 @@ def _is_library(module: str) -> bool:
 
 def for_caller(array: Any) -> Any:
     """For a function that hands out an array: as it is to a library, and to a user with more."""
-    return array if array is None or is_library(2) else array.view(TorchArray)
+    if array is None or is_library(2):
+        return array
+    return _handed_out.setdefault(id(array), array.view(TorchArray))  # so that w.data is w.data
 
 
 def habitual(array: Any) -> Any:

@@ -72,9 +72,9 @@ def eye(n: int, m: int | None = None, *, dtype: DTypeLike | None = None, **optio
 
 def arange(*bounds: Any, dtype: DTypeLike | None = None, **options: Any) -> Any:
     """arange(end), or arange(start, end, step=1), as `range`. Integer bounds give integers."""
-    values = (
-        np.arange(*bounds, step=options.pop("step")) if "step" in options else np.arange(*bounds)
-    )
+    if "step" in options:
+        bounds = (*(0, *bounds)[-2:], options.pop("step"))
+    values = np.arange(*bounds)
     return tensor(values, dtype or (np.float32 if values.dtype.kind == "f" else None), **options)
 
 

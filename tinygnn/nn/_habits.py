@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tinygnn.autograd import Tensor
-from tinygnn.autograd._arrays import TorchArray, is_library
+from tinygnn.autograd._arrays import TorchArray, for_caller
 from tinygnn.autograd._left_out import by_name, leave_out
 from tinygnn.nn._edge_index import also_taking_a_graph
 
@@ -21,7 +21,7 @@ class Trained(Tensor):
 
     @property
     def data(self) -> np.ndarray:
-        return self._data if is_library(1) else self._data.view(TorchArray)
+        return for_caller(self._data)
 
     @data.setter
     def data(self, values: Any) -> None:
