@@ -16,7 +16,7 @@ from sklearn.linear_model import LogisticRegression
 
 CHANNELS, LENGTH, WINDOW, P, Q = 128, 40, 10, 1.0, 0.5
 TARGET, MAX_WALKS = 0.68, 10
-RATES = {"tinygnn": (0.07,), "dgl": (0.01,), "pyg": (0.01, 0.03), "gensim": (0.025, 0.05)}
+RATES = {"tinygnn": (0.07,), "dgl": (0.01,), "pyg": (0.01,), "gensim": (0.025,)}
 
 
 def blogcatalog3(walks_per_node):
