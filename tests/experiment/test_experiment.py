@@ -188,7 +188,7 @@ def test_a_model_of_an_edited_graph_answers_for_that_graph_alone(tmp_path):
     tied = Predictor.load(tmp_path / "m.npz")
     assert np.array_equal(tied.output(graph.select_edges(np.s_[::-1])), np.eye(60))
     for other in graph.select_edges(np.s_[1:]), graph.replace(x=-graph.x):
-        with pytest.raises(ValueError, match="edited copy of one graph"):
+        with pytest.raises(ValueError, match="only for the graph"):
             tied.output(other)
 
 

@@ -88,7 +88,7 @@ def test_pagerank_shared_between_threads(monkeypatch):
 @pytest.mark.parametrize(
     "options, cause",
     [
-        ({"damping": 1}, "damping"),
+        ({"damping": 1.5}, "damping"),
         ({"personalization": [1]}, "each of the 2 nodes"),
         ({"personalization": [1, np.nan]}, "0 or more"),
         ({"personalization": [0, 0]}, "above 0"),

@@ -18,7 +18,7 @@ _FOR_AUGMENTING = {"hidden": 128, "decay_first_layer_only": False}
 # Labels that take several hops to work out, from a few exact columns. For minesweeper it is the
 # kind of network that Platonov et al. trained, but narrower; for ba-shapes, GNNExplainer's.
 _DEEP = {"input_dropout": 0.0, "weight_decay": 0.0, "head_layers": 1, "attention_dropout": 0.0}
-_FOR_DATA = {
+_FOR_DATA: dict[str, dict[str, Any]] = {
     "minesweeper": _DEEP
     | {"layers": 5, "hidden": 32, "skip": "sum", "norm": "batch_norm", "dropout": 0.2},
     "ba-shapes": _DEEP | {"layers": 3, "hidden": 24, "dropout": 0.0, "epochs": 600},
