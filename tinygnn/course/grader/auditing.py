@@ -28,7 +28,7 @@ SLOWER = 5  # times the solution's processor time is taken for an endless loop
 
 
 class Audit(NamedTuple):
-    count: int  # of the mutants
+    num_mutants: int
     survivors: list[Mutant]
     reasons: dict[str, str]  # why a change is no mistake, from the file of survivors
 
@@ -37,8 +37,8 @@ class Audit(NamedTuple):
         return [each for each in self.survivors if not self.reasons.get(each.change)]
 
     def __str__(self) -> str:
-        lost, open_ = self.count - len(self.survivors), self.unexplained
-        lines = [f"{lost} of {self.count} mutants lose marks."]
+        lost, open_ = self.num_mutants - len(self.survivors), self.unexplained
+        lines = [f"{lost} of {self.num_mutants} mutants lose marks."]
         if explained := len(self.survivors) - len(open_):
             lines.append(f"{explained} get full marks for a reason that is on file.")
         if open_:
