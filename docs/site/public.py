@@ -44,26 +44,30 @@ def homes() -> dict[str, Any]:
     return dict(found.values())
 
 
+def is_ours(x: Any) -> bool:
+    return str(getattr(x, "__module__", "")).startswith("tinygnn")
+
+
 def members(cls: type, public: list[Any]) -> list[str]:
     """A class's own methods and properties, with those of its bases that have no entry."""
     names: list[str] = []
     for base in cls.__mro__:
         if base is not cls and any(base is x for x in public):
             break
-        if base.__module__.startswith("tinygnn"):
+        if is_ours(base):
             names += [
                 name
                 for name, x in vars(base).items()
                 if not name.startswith(HIDDEN) and hasattr(x, "__get__") and name not in names
             ]
-    return [name for name in names if name not in getattr(cls, "_fields", ())]
+    return [x for x in names if hasattr(cls, x) and x not in getattr(cls, "_fields", ())]
 
 
 def unnamed_parameters() -> Iterator[tuple[str, list[str]]]:
     """A method's parameters may also be named in its class. A doctest does not count."""
     public = homes()
     for path, x in public.items():
-        if not (inspect.isclass(x) or inspect.isfunction(x)):
+        if not is_ours(x) or not (inspect.isclass(x) or inspect.isfunction(x)):
             continue
         text = _prose(x)
         if not inspect.isclass(x):

@@ -38,6 +38,10 @@ def _page(module: ModuleType, homes: dict[str, Any]) -> list[str]:
 
 
 def _entry(name: str, x: Any, homes: dict[str, Any]) -> list[str]:
+    if callable(x) and not public.is_ours(x):  # such as a dtype
+        is_class = inspect.isclass(x)
+        same = f"   The same as ``{x.__module__}.{x.__name__}``." if is_class else ""
+        return [f".. py:data:: {name}", "", same]
     if inspect.isclass(x):
         lines = [f".. autoclass:: {name}"]
         for member in public.members(x, list(homes.values())):

@@ -5,11 +5,11 @@ import pytest
 from scipy.special import expit, softmax
 
 import tinygnn as tg
-from tinygnn import models, nn, recommend
+from tinygnn import interop, models, nn, recommend
 from tinygnn.nn import functional as F
 from tinygnn.trace import Answer, Trace
 from tinygnn.trace.account import Account
-from tinygnn.trace.ending import head_table
+from tinygnn.trace.ending import head_table, is_for_nodes
 from tinygnn.viz.page.importance import importance_steps
 from tinygnn.viz.page.model_view import ModelView
 from tinygnn.viz.page.nodes import Drawn
@@ -119,6 +119,20 @@ def test_layers_that_do_more_than_one_aggregation(make, words):
     account = Account(layer, 1)
     assert words in str(account) and not t.readouts
     assert np.allclose(results(account.tables["update"])[-2:], out.data[1])  # the last op's, too
+
+
+def test_a_model_in_pygs_style():
+    class Net(interop.MessagePassing):
+        def forward(self, x, edge_index):
+            return interop.global_mean_pool(self.propagate(edge_index, x=x), None)
+
+        def message(self, x_i, x_j):
+            return x_j - x_i
+
+    with Trace() as t:
+        answer = Answer(Net()(rows(4, 2), PLAIN.edge_index), [0])
+    assert Account(t[0], 1).tables["message"].equation == "m[u->v] = h[u] - h[v]"
+    assert head_table(t, answer, 0).equation == "z = r0" and not is_for_nodes(t, answer)
 
 
 Z = np.array([[0.5, -1.0, 2.0]])

@@ -17,8 +17,8 @@ def readout_table(
     trace: Trace, readout: Readout, node: int, among: Collection[int], most: int
 ) -> StepTable:
     """The readout of the graph that `node` is in. It lists `most` of the nodes `among` some."""
-    name, graph = f"r{trace.readouts.index(readout)}", readout.graph.batch[node]
-    members = np.flatnonzero(readout.graph.batch == graph)
+    name, graph = f"r{trace.readouts.index(readout)}", readout.batch[node]
+    members = np.flatnonzero(readout.batch == graph)
     rows = readout.rows.data[members].reshape(len(members), -1)
     largest = np.argsort(-abs(rows).sum(axis=1), kind="stable").tolist()
     listed = sorted([i for i in largest if members[i] in among][:most])
@@ -39,6 +39,7 @@ def head_table(trace: Trace, answer: Answer, row: int) -> StepTable:
     """The ops from the layers' outputs, or the readouts, to this `row` of the model's output."""
     last, total = trace[-1], Row(answer.output.data[row], answer.names)
     output, first = _returned(trace, answer)
+    has_nodes = is_for_nodes(trace, answer)
     names = _layer_names(trace) | {x.output: f"r{i}" for i, x in enumerate(trace.readouts)}
     formula = Formulas(last, names, answer.pairs)
     table = StepTable("z = the model's output" if output is None else f"z = {formula(output, 'v')}")
@@ -48,7 +49,7 @@ def head_table(trace: Trace, answer: Answer, row: int) -> StepTable:
         table.notes.append("This model has no head: its last layer gives the outputs itself.")
     for value in _steps(output, names)[-MAX_STEPS:] if output else []:
         ends, layer = {"": first + row}, trace[value.after]
-        if answer.pairs is not None and len(value.data) != len(answer.output):
+        if not has_nodes and len(value.data) != len(answer.output):
             nodes = answer.nodes(last.sides[1]) if len(value.data) == len(layer.output) else []
             ends = {layer.name_of(v): v for kind, v in nodes if kind == layer.sides[1]}
         for end, i in ends.items():
@@ -63,6 +64,14 @@ def head_table(trace: Trace, answer: Answer, row: int) -> StepTable:
 def first_node(trace: Trace, answer: Answer) -> int:
     """The node of the output's row 0. A typed model may return a part of all the rows."""
     return _returned(trace, answer)[1]
+
+
+def is_for_nodes(trace: Trace, answer: Answer) -> bool:
+    """Whether the output's rows are nodes, and not pairs or graphs."""
+    output = _returned(trace, answer)[0]
+    count = len(answer.output if output is None else output.data)
+    is_read_out = any(len(x.output.data) == count for x in trace.readouts)
+    return answer.pairs is None and not is_read_out and any(len(x.output) == count for x in trace)
 
 
 def _returned(trace: Trace, answer: Answer) -> tuple[Value | None, int]:

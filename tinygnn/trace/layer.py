@@ -57,7 +57,7 @@ class Value:
 class Readout:
     """`output` has a row for each graph: the sum, mean or max of its nodes' `rows`."""
 
-    graph: Graph
+    batch: np.ndarray  # (N,) each node's graph
     reduce: str
     rows: Value
     output: Value

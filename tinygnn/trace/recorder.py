@@ -153,9 +153,12 @@ class Trace(Watcher):
         self._add(graph, "messages", as_tensor(messages), None, reduce, out)
 
     def on_readout(self, out: Tensor, x: Any, graph: Graph, reduce: str = "sum") -> None:
+        self.on_pool(out, x, graph.batch, reduce)
+
+    def on_pool(self, out: Tensor, x: Any, batch: Any, reduce: str) -> None:
         if not any(isinstance(module, WRAPPERS) for module in self.running):
             rows = self._value(as_tensor(x))
-            self.readouts.append(Readout(graph, reduce, rows, self._value(out)))
+            self.readouts.append(Readout(np.array(batch), reduce, rows, self._value(out)))
 
     def on_read_in_sequence(self, out: Tensor, cell: Any, graph: Graph, messages: Tensor) -> None:
         self._add(graph, "messages", messages, None, "lstm", out)

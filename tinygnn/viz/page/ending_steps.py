@@ -1,7 +1,7 @@
 """The page's steps after the last layer: readout, head, scores and loss."""
 
 from tinygnn.trace import Answer, Trace
-from tinygnn.trace.ending import first_node, head_table, readout_table
+from tinygnn.trace.ending import first_node, head_table, is_for_nodes, readout_table
 from tinygnn.trace.table import cut
 from tinygnn.viz.page.nodes import MAX_LISTED, Drawn
 from tinygnn.viz.page.tables import Data, table_data
@@ -13,7 +13,7 @@ def readout_steps(trace: Trace, drawn: Drawn, kind: str, start: int, columns: in
     """One step, with a table for each readout of the nodes on show; or none."""
     nodes, tables = drawn.of_type(kind), []
     for number, readout in enumerate(trace.readouts):
-        if readout.graph.size == drawn.counts[kind]:
+        if len(readout.batch) == drawn.counts[kind]:
             table = readout_table(trace, readout, start, nodes, MAX_LISTED)
             cut([table], columns)
             marks = [None if x.node is None else (nodes[x.node],) * 2 for x in table.lines]
@@ -34,7 +34,7 @@ def answer_steps(trace: Trace, answer: Answer, drawn: Drawn, kind: str, columns:
             made[-1].notes.append(f"The backward steps follow the loss of {whose}, not this one.")
         return [table_data(table, [None] * len(table.lines)) for table in made]
 
-    if not _is_for_nodes(trace, answer):
+    if not is_for_nodes(trace, answer):
         title, shared = "T" + whose[1:], zip(PHASES, tables(answer.row))
         return [{"phase": phase, "subject": title, "shared": [table]} for phase, table in shared]
     first = first_node(trace, answer)
@@ -52,11 +52,6 @@ def subject(trace: Trace, answer: Answer, drawn: Drawn, kind: str) -> str:
         names = [drawn.name(node) for node in answer.nodes(kind)]
         others = " or ".join(names[1:])
         return f"the pair {names[0]} and {others}"
-    if not _is_for_nodes(trace, answer):
+    if not is_for_nodes(trace, answer):
         return "the graph"
     return f"node {drawn.name((kind, first_node(trace, answer) + answer.row))}"
-
-
-def _is_for_nodes(trace: Trace, answer: Answer) -> bool:
-    is_read_out = any(len(x.output.data) == len(answer.output) for x in trace.readouts)
-    return answer.pairs is None and not is_read_out
