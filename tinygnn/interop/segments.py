@@ -8,6 +8,7 @@ import numpy as np
 from tinygnn import nn
 from tinygnn.autograd import Tensor, TensorLike, as_tensor, edge_ops
 from tinygnn.autograd._arrays import as_indices, habitual, is_integers
+from tinygnn.autograd._hooks import notify
 from tinygnn.autograd.creation import tensor
 from tinygnn.graph import Graph
 from tinygnn.nn._edge_index import ptr_of, running
@@ -71,10 +72,11 @@ def _pool(reduce: str) -> Callable[..., Tensor]:
     def pool(x: TensorLike, batch: Any, size: int | None = None) -> Tensor:
         x = as_tensor(x)
         dim = -1 if x.ndim == 1 else -2
-        if batch is not None:
-            return scatter(x, batch, dim, size, reduce)
-        pooled = scatter(x, np.zeros(x.shape[dim], int), dim, 1, reduce)
-        return pooled if x.ndim <= 2 else pooled.squeeze(dim)
+        graphs = np.zeros(x.shape[dim], int) if batch is None else batch
+        pooled = scatter(x, graphs, dim, 1 if batch is None else size, reduce)
+        if x.ndim == 2:
+            notify("pool", pooled, x, graphs, reduce)
+        return pooled.squeeze(dim) if batch is None and x.ndim > 2 else pooled
 
     pool.__doc__ = f"The {reduce} of the rows of each of `size` graphs; batch[v] is v's graph."
     return pool
