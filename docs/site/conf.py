@@ -1,5 +1,9 @@
 """Sphinx's settings. `build.py` gathers the pages and runs it."""
 
+from pkgutil import resolve_name
+
+from public import is_ours
+
 project = "tinygnn"
 extensions = [
     "docstrings",
@@ -29,3 +33,12 @@ html_title = "tinygnn"
 html_static_path, html_css_files = ["site.css"], ["site.css"]
 html_copy_source = html_show_copyright = False
 html_show_search_summary = False  # it fetches pages, which a browser refuses to a local file
+
+
+def _source_module(app, module, name):
+    """An alias of a built-in type has no source, and the list of sources would link to nothing."""
+    return None if is_ours(resolve_name(f"{module}:{name}")) else module
+
+
+def setup(app):
+    app.connect("viewcode-follow-imported", _source_module)
