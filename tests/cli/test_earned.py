@@ -117,6 +117,16 @@ def test_random_links_score_no_better_than_chance(seed, spelling, directed, has_
     assert not set(zip(found["source"], found["target"])) & set(zip(users, items))
 
 
+def test_a_node_whose_only_edge_is_hidden_gives_nothing_away():
+    u, v = np.random.default_rng(0).integers(6000, size=(2, 4000))
+    problem = experiment.load(write("sparse.csv", {"u": u, "v": v}))
+    run = experiment.run(problem, epochs=8, features="onehot-degree,degree").best
+    assert abs(run.test - 0.5) < 0.1
+    one_each = write("one.csv", {"user": range(N), "item": np.arange(N) % 9})
+    with pytest.raises(ValueError, match="no link can be scored"):
+        experiment.run(experiment.load(one_each), epochs=1)
+
+
 @given(st.lists(st.sampled_from([0, 1, -1]), max_size=8), st.integers(0, 99), st.booleans())
 def test_negatives_join_one_of_each_kind(sides, seed, directed):
     sides, rng = np.array([0, 1, *sides]), np.random.default_rng(seed)

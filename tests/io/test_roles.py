@@ -52,6 +52,49 @@ def test_two_columns_that_may_be_numbered_apart_are_asked_about(write, header):
     assert [len(io.read(path, bipartite=b).ids) for b in (True, False)] == [20, 12]
 
 
+def rated(users, items, each, first=1):
+    rng = np.random.default_rng(0)
+    chosen = ((u + 1, i + first) for u in range(users) for i in rng.permutation(items)[:each])
+    return [(u, i, rng.integers(1, 6)) for u, i in chosen]
+
+
+@pytest.mark.parametrize(
+    "header, rows, said",
+    [
+        ("", rated(100, 100, 8), {}),
+        ("", rated(100, 90, 1), {}),
+        ("", [row[:2] for row in rated(200, 30, 8) if row[0] != row[1]], {}),
+        ("", rated(200, 200, 2, first=100), {}),
+        ("source,target,stars", rated(200, 30, 8), {}),
+        ("customer,film,stars", rated(100, 100, 8), {"source": "customer", "target": "film"}),
+        ("actor,film", [(f"a{u}", f"f{i}") for u, i, _ in rated(60, 30, 4)] + [("a1", "a2")], {}),
+    ],
+)
+def test_two_kinds_are_never_merged_without_a_question(write, header, rows, said):
+    with pytest.raises(io.Question, match="--no-bipartite or --bipartite"):
+        io.read(path := write(header, rows), **said)
+    counts = [len({row[j] for row in rows}) for j in (0, 1)]
+    assert np.bincount(io.read(path, bipartite=True, **said).sides).tolist() == counts
+
+
+@pytest.mark.parametrize("header", ["", "boss,aide,weight"])
+def test_an_undirected_list_with_weights_needs_no_flag(write, header):
+    for edges in EDGES, EDGES + [(v, u) for u, v in EDGES] + [(3, 3)]:
+        assert io.read(write(header, [(*edge, 2) for edge in edges])).sides is None
+
+
+@pytest.mark.parametrize("header", ["", "name,solubility"])
+def test_one_row_for_each_name_is_no_edge_list(write, header):
+    with pytest.raises(io.Question, match="--nodes"):
+        io.read(write(header, [(f"m{i}", i % 7) for i in range(40)]))
+
+
+def test_a_lone_triple_is_offered_its_outer_columns(write):
+    with pytest.raises(io.Question) as asked:
+        io.read(write("", [("ann", "knows", "bob")], gap="\t"))
+    assert asked.value.answers[0] == ["--source", "1", "--target", "3"]
+
+
 def test_a_table_of_one_kind_joins_that_kind(write):
     edges, ages = write("user,item,rating", RATINGS), [(1, 30), (2, 40)]
     source = io.read(edges, write("user_id,age", ages, "n.csv"))

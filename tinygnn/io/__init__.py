@@ -4,7 +4,7 @@ From a file to a Graph:
 
     formats    picks the reader: `edge_lists`, `markup` (GraphML, GEXF, GML, ...) or `graph6`
     text       reads one of `tables`, after `layout` has judged its first rows
-    roles      says which columns are the ends and the ids, or asks
+    roles      says which columns are the ends and the ids, or asks; `kinds`, what they name
     joins      adds a table of nodes or of graphs by id, to give a `source`
     schema     says which column is the label, which the weight and which a feature
     columns    turns each into classes, or through `numerals` into numbers

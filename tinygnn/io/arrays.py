@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from tinygnn.io.writing import FilePath, replacing
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # raised whenever the last release could not read what is saved now
 MAX_BYTES = 2**31  # once unpacked
 _HEADER = "__tinygnn__"
 

@@ -1,6 +1,7 @@
 """From a table with a row for each edge to numbered nodes and edges."""
 
 import logging
+import unicodedata
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from tinygnn.io.columns import meaning
+from tinygnn.io.kinds import kinds_of
 from tinygnn.io.roles import ROW_NUMBERS, Ends, Question, Roles, named, plain
 from tinygnn.io.schema import Attributes
 from tinygnn.io.source import Source
@@ -24,7 +26,7 @@ def from_edge_table(
     ids, pairs = table.ids(*names)
     _check_ids(table, ids, pairs)
     if like is None:
-        ends = roles.kinds_of(table, names, ids, pairs, has_nodes)
+        ends = kinds_of(table, names, ids, pairs, roles.bipartite, has_nodes)
     else:
         ends = replace(like, source=names[0], target=names[1])
     if any(ends.prefixes):
@@ -63,7 +65,15 @@ def _check_ids(table: Table, ids: np.ndarray, pairs: np.ndarray) -> None:
                 "that is no number: correct it, or give that node a number"
             )
     if ids.dtype == object and (is_once := np.bincount(pairs.ravel()) == 1).any():
-        usual = {meaning(name): name for name in ids[~is_once].tolist()}
-        if odd := next((name for name in ids[is_once].tolist() if meaning(name) in usual), None):
-            message = "%s: %r, which occurs once, and %r are read as two nodes"
-            logging.getLogger(__name__).warning(message, table.path, odd, usual[meaning(odd)])
+        _warn_of_respelt(table, ids, is_once)
+
+
+def _warn_of_respelt(table: Table, ids: np.ndarray, is_once: np.ndarray) -> None:
+    text = "\0".join(ids.tolist())  # as one text, since a call for each id would be slow
+    bare = "".join(unicodedata.normalize("NFKC", text).casefold().split()).replace(".", "")
+    if bare == text or len(set(bare.split("\0"))) == len(ids):
+        return
+    usual = {meaning(name): name for name in ids[~is_once].tolist()}
+    if odd := next((name for name in ids[is_once].tolist() if meaning(name) in usual), None):
+        message = "%s: %r, which occurs once, and %r are read as two nodes"
+        logging.getLogger(__name__).warning(message, table.path, odd, usual[meaning(odd)])

@@ -18,12 +18,12 @@ def with_node_table(source: Source, table: Table, roles: Roles) -> Source:
         raise ValueError(f"a node table goes with one graph, not with {len(source.names)}")
     ends, key = source.ends, roles.id_column(table)
     if ends and any(ends.prefixes):  # then the table is of one kind, which its heading names
-        prefix = {plain(ends.source): ends.prefixes[0], plain(ends.target): ends.prefixes[1]}
+        prefix = {plain(each[:-1]): each for each in ends.prefixes}
         key = key if roles.id else named(table, *prefix) or key
         if plain(key) not in prefix:
             raise ValueError(
                 f"{ends.source} and {ends.target} share ids, so head the ids in {table.path} with "
-                "the name of the one that it describes"
+                f"the name of the one that it describes: {' or '.join(prefix)}"
             )
         keys = np.array([f"{prefix[plain(key)]}{k}" for k in table.keys(key).tolist()], object)
     else:

@@ -87,7 +87,10 @@ def is_numeric(table: Table, name: str) -> bool:
     """Whether a column is meant as numbers, so that a stray word in it is a mistake."""
     if table.parsed(name) is not None:
         return True
-    given = [cell for cell in table.text(name).tolist() if cell not in MISSING]
+    cells = table.text(name)
+    given = [cell for cell in cells[:: len(cells) // 200 + 1] if cell not in MISSING]
+    if len(given) < 100:  # in a column with many gaps, look at every cell
+        given = [cell for cell in cells.tolist() if cell not in MISSING]
     sample = Counter(re.sub(rf" ?[{_UNITS}] ?", "", c) for c in given[:: len(given) // 200 + 1])
     numeric = [n for c, n in sample.items() if any(s.fullmatch(c) for s in STYLES.values())]
     return sum(numeric) >= 0.8 * sample.total() > 0

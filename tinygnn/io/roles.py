@@ -84,7 +84,7 @@ class Roles:
 
     def ends(self, table: Table) -> tuple[str, str]:
         """The columns where the edges start and end."""
-        usual = _conventional(table) or (None, None)
+        usual = conventional(table) or (None, None)
         source, target = self.column(table, "source"), self.column(table, "target")
         source, target = source or usual[0], target or usual[1]
         if source and source == target:
@@ -98,41 +98,6 @@ class Roles:
                 return source or free[0], target or free[0]
             raise ValueError(f"give both --source and --target, from: {listed(table.names)}")
         return _by_position(table, free)
-
-    def edge_ends(self, table: Table, has_nodes: bool = False) -> Ends:
-        """`ends`, and their kinds. A table of nodes (`has_nodes`) gives all one set of ids."""
-        ends = self.ends(table)
-        return self.kinds_of(table, ends, *table.ids(*ends), has_nodes)
-
-    def kinds_of(
-        self,
-        table: Table,
-        ends: tuple[str, str],
-        ids: np.ndarray,
-        pairs: np.ndarray,
-        has_nodes: bool,
-    ) -> Ends:
-        """For the `ids` and `pairs` that `table.ids(*ends)` gives."""
-        out, into = (np.bincount(end, minlength=len(ids)) for end in pairs)
-        is_shared, is_two = bool(out @ into), self.bipartite
-        spaces = {tuple(re.findall(r"_ID\((.*)\)", name)) for name in ends}  # Neo4j's
-        if is_two is None and (
-            sorted(map(plain, ends), reverse=True) in TWO_KINDS or len(spaces) > 1
-        ):
-            is_two = True
-        if is_two is None and is_shared and ids.dtype != object and not has_nodes:
-            is_stated = self.source or self.target or _conventional(table)
-            if not is_stated and _may_be_two(table, ends, ids, pairs, int(out @ into) / len(table)):
-                raise Question(
-                    f"{table.path}: is {ids[(out * into).argmax()]} in column {ends[0]} the same "
-                    f"node as in column {ends[1]}, or are these two kinds, like users and items?",
-                    ["--no-bipartite"],
-                    ["--bipartite"],
-                )
-        if is_two and is_shared:
-            words = ends if table.has_header else ("source", "target")
-            return Ends(*ends, 2, [f"{word}:" for word in words])
-        return Ends(*ends, 1 if is_two is False or is_shared or not len(table) else 2)
 
 
 def plain(name: str) -> str:
@@ -161,7 +126,8 @@ def parts(table: Table, column: str) -> list[np.ndarray]:
     return [np.isin(words, part)[codes] for part in PARTS]
 
 
-def _conventional(table: Table) -> tuple[str, str] | None:
+def conventional(table: Table) -> tuple[str, str] | None:
+    """The two columns whose names say that they are the ends."""
     columns = {plain(name): name for name in reversed(table.names)}
     pairs = ((columns[a], columns[b]) for a, b in ONE_KIND + TWO_KINDS if {a, b} <= columns.keys())
     return next(pairs, None)
@@ -179,30 +145,40 @@ def _by_position(table: Table, free: list[str]) -> tuple[str, str]:
         )
     if len(free) < 2 and len(table.names) < 2:
         place = table.where(0) if len(table) else path
-        raise ValueError(f"{place}: an edge list needs two node ids in each row")
-    shares = _shares(table, free[:2]) if len(free) > 2 or table.has_header else {}
-    if len(free) > 2 and (table.has_header or sum(shares.values()) < 0.9):  # others could do better
-        shares = _shares(table, free[:6])
-    best = max(shares, key=shares.__getitem__, default=(*free, *table.names[::-1])[:2])
+        raise ValueError(
+            f"{place}: an edge list needs two node ids in each row, with a comma, tab, semicolon, "
+            "bar or space between them"
+        )
     is_keyed = len(free) < 2 or (plain(free[0]) in ROW_NUMBERS and len(table) > 3)
-    if is_keyed and len(_values(table, table.names[0])) == len(table):
-        if not any(shares.values()):
-            raise ValueError(
-                f"{path} looks like a table of nodes: give it as --nodes, after the edges. If "
-                "these are edges, name their ends with --source and --target"
-            )
-    elif len(free) >= 2 and all(_holds_ids(table, name) for name in free[:2]):
-        first = shares.pop((free[0], free[1]), 0)
-        rival = max(shares.values(), default=0)
-        # Without a header, numbers after two columns are weights or times by convention.
-        is_usual = not table.has_header and all(is_numeric(table, name) for name in free[2:])
-        if len(free) == 2 or (rival <= max(first, 0.5) if is_usual else first > 2 * rival):
+    is_keyed = is_keyed and len(_values(table, table.names[0])) == len(table)
+    may_be_ends = len(free) >= 2 and not is_keyed and all(_holds_ids(table, n) for n in free[:2])
+    # Without a header, numbers after two columns are weights or times by convention.
+    is_usual = not table.has_header and all(is_numeric(table, name) for name in free[2:])
+    are_words = is_usual and not any(is_numeric(table, name) for name in free[:2])
+    if may_be_ends and (len(free) == 2 or are_words):
+        return free[0], free[1]
+
+    shares = _shares(table, free[:6])
+    best = max(shares, key=shares.__getitem__, default=(*free, *table.names[::-1])[:2])
+    if is_keyed and not any(shares.values()):
+        raise ValueError(
+            f"{path} looks like a table of nodes: give it as --nodes, after the edges. If "
+            "these are edges, name their ends with --source and --target"
+        )
+    if may_be_ends:
+        first = shares[free[0], free[1]]
+        rival = max((s for pair, s in shares.items() if pair != (free[0], free[1])), default=0)
+        is_clear = rival <= max(first, 0.5) if is_usual else first > 2 * rival
+        if is_clear or (first >= 0.9 and not table.has_header):
             return free[0], free[1]
         if first > 0.7 * rival and len(_values(table, free[0])) < len(table):
             best = free[0], free[1]  # a count may well share as many numbers with either end
+    # Where no two columns share an id, the middle one of three may be a relation.
+    is_open = len(free) == 3 and not any(shares.values()) and not is_numeric(table, free[1])
+    answers = [(free[0], free[2]), (free[0], free[1])] if is_open else [best]
     raise Question(
         f"{path} has the columns {listed(table.names)}: which two are the ends of an edge?",
-        ["--source", best[0], "--target", best[1]],
+        *(["--source", a, "--target", b] for a, b in answers),
     )
 
 
@@ -213,8 +189,8 @@ def _values(table: Table, name: str) -> np.ndarray:
 
 def _holds_ids(table: Table, name: str) -> bool:
     """Ids may look like 1501.10, but then not as measurements do: with a sign, or as 0.5."""
-    if table.columns[name].dtype.kind == "i":
-        return True
+    if (values := table.parsed(name)) is not None:
+        return not ((values < 1) & (np.floor(values) < values)).any()
     return not any(re.fullmatch(r"(0|-\d+)[.,]\d*[1-9]0*", c) for c in table.text(name)[:200])
 
 
@@ -232,9 +208,12 @@ def _shares(table: Table, names: list[str]) -> dict[tuple[str, str], float]:
 
 def _is_triples(table: Table) -> bool:
     """As `ann knows bob`: the outer columns share ids, and the words between them are no ids."""
-    if table.has_header or len(table.names) != 3 or is_numeric(table, table.names[1]):
+    if table.has_header or len(table.names) != 3:
         return False
-    shares, (a, b, c) = _shares(table, table.names), table.names
+    a, b, c = table.names
+    if is_numeric(table, b) or is_numeric(table, a) != is_numeric(table, c):
+        return False
+    shares = _shares(table, table.names)
     return shares.get((a, c), 0) > 2 * max(shares.get((a, b), 0), shares.get((b, c), 0))
 
 
@@ -244,18 +223,3 @@ def _is_matrix(table: Table) -> bool:
     if min(len(names), len(table)) < 3 or not all(is_numeric(table, name) for name in names):
         return False
     return len(names) == len(table) > 3 or all(len(_values(table, name)) <= 2 for name in names)
-
-
-def _may_be_two(
-    table: Table, ends: tuple[str, str], ids: np.ndarray, pairs: np.ndarray, by_chance: float
-) -> bool:
-    """Two kinds that are numbered alike give about `by_chance` rows such as 7,7. Few graphs do."""
-    has_loops = bool((pairs[0] == pairs[1]).any())
-    if not table.has_header:
-        low, high = np.sort(ids[pairs.max(axis=1)])
-        return has_loops and len(table) >= 20 and low < 0.8 * high
-    stems = {
-        re.sub(r"source|target|src|dst|from|to|\d|(?<![a-z])[a-z](?![a-z])", "", end.lower())
-        for end in ends
-    }
-    return len(stems) > 1 and (has_loops or by_chance < 5)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +19,7 @@ from tinygnn.experiment.setups import Setup, edge_options
 from tinygnn.experiment.tasks.base import own_file_defaults
 from tinygnn.experiment.tasks.pairs import PairTask
 from tinygnn.graph import Graph
+from tinygnn.splits.stages import LinkStage
 
 MAX_RANKED = 50_000  # nodes up to which every pair is scored
 
@@ -36,6 +38,9 @@ class Links(PairTask):
         options = edge_options(problem, s) | {"sides": problem.sides}
         link_split: Any = splits.inductive_link_split if s.inductive else splits.link_split
         stages = link_split(graph, **options)
+        is_drawn = problem.schema is not None and problem.split is None and not s.inductive
+        if is_drawn and _has_edges(graph).all():
+            stages = stages._replace(val=_among_seen(stages.val), test=_among_seen(stages.test))
         preparation = Preparation.fit_to_stage(s, stages.train, graph)
         heuristic = partial(best_heuristic, stages)
         stages = stages.transformed(preparation)
@@ -48,6 +53,27 @@ class Links(PairTask):
 
     def usual_pairs(self, predictor: Predictor, problem: Problem, top: int) -> np.ndarray:
         return _likeliest_links(predictor, problem.graph, top, problem.sides)
+
+
+def _has_edges(graph: Graph) -> np.ndarray:
+    return np.bincount(graph.edge_index.ravel(), minlength=graph.num_nodes) > 0
+
+
+def _among_seen(stage: LinkStage) -> LinkStage:
+    """Without the pairs that touch a node whose every edge is hidden.
+
+    An edge list names only nodes that have an edge, so to see a node without one gives away that
+    it has a hidden one. On a sparse random graph, that alone is worth an AUC of 0.7.
+    """
+    seen = _has_edges(stage.graph)
+    positive, negative = (p[:, seen[p].all(axis=0)] for p in (stage.positive, stage.negative))
+    if positive.size and negative.size:
+        return replace(stage, positive=positive, negative=negative)
+    if stage.positive.shape[1] >= 10:  # of fewer, none may be left just by chance
+        raise ValueError(
+            "no link can be scored: to hide an edge here leaves one of its ends without any"
+        )
+    return stage
 
 
 def check_rankable(graph: Graph, head: str | None) -> None:
