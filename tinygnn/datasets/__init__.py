@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from difflib import get_close_matches
 from functools import partial
+from typing import Any
 
 from tinygnn.datasets.blogcatalog3 import blogcatalog3
 from tinygnn.datasets.containers import Dataset, GraphDataset, NodeDataset
@@ -35,7 +36,7 @@ __all__ = [
     "tu_folder",
 ]
 
-LOADERS: dict[str, Callable[[], Dataset]] = {
+LOADERS: dict[str, Callable[[], Any]] = {
     "karate": karate,
     "csl": partial(csl, rng=0),
     "block-model": partial(block_model, rng=0),

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import accumulate, compress
 from types import NoneType
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def batch(graphs: Iterable[Graph]) -> Graph:
     """
     graphs = list(graphs)
     if graphs and hasattr(graphs[0], "relations"):  # a HeteroGraph batches each of its parts
-        return type(graphs[0]).batch(graphs)  # type: ignore[operator]
+        return cast(Any, graphs[0]).batch(graphs)
     check_graphs(graphs)
     if not graphs:
         return Graph([], 0, ptr=[0])
