@@ -70,6 +70,51 @@ def test_ratings(run, model):
     assert len(found) == 2 and found <= set(range(30, 40)) - {i for u, i, _ in rows if u == 7}
 
 
+def test_the_output_says_how_ratings_are_read(tmp_path):
+    write(tmp_path / "r.csv", [("movie", "user", "stars"), ("Up", "Ann", 1), ("Big", "Bo", 5)])
+    text = repr(experiment.load(tmp_path / "r.csv", model="mf"))
+    assert "user: column user; item: column movie; columns not read: stars" in text
+    assert "every row counts as a liking, even with the lowest rating" in text
+
+
+def test_headings_mean_what_they_did_in_training(run):
+    """Users and items share numbers here, so a wrong column gives no error."""
+    write("r.csv", [("title", "reader"), *((i, u) for u in range(9) for i in range(u, u + 5))])
+    run("train r.csv --json --model mf --epochs 1 --source reader --target title --save m.npz")
+    write("ask.csv", [("title", "reader"), (3, 7)]), write("new.csv", [("a", "b"), (3, 7)])
+    assert {row["user"] for row in run("predict m.npz ask.csv")} == {"7"}
+    (score,) = run("predict m.npz ask.csv --pairs ask.csv")
+    assert (score["user"], score["item"]) == ("7", "3")
+    (score,) = run("predict m.npz new.csv --pairs new.csv --source b --target a")
+    assert (score["user"], score["item"]) == ("7", "3")
+    write("people.csv", [("age", "reader"), (3, 7)]), write("who.csv", [(7,)])
+    assert run("predict m.npz people.csv --top 20") == run("predict m.npz who.csv --top 20")
+    write("titles.csv", [("title",), (3,)])
+    assert "needs a user" in run("predict m.npz titles.csv", fails=True)
+
+
+def test_questions_under_the_headings_of_training(run):
+    write(
+        "kg.csv",
+        [("subject", "predicate", "object"), *((f"h{a}", b, f"h{c}") for a, b, c in CLOCK)],
+    )
+    run("train kg.csv --json --model transe --epochs 1 --save m.npz")
+    write("ask.csv", [("object", "predicate"), ("h05", "plus2")])
+    assert {row["tail"] for row in run("predict m.npz ask.csv")} == {"h05"}
+
+
+def test_doubtful_tables_and_idle_flags_are_refused(run):
+    write("last.tsv", [(f"h{a}", f"h{c}", b) for a, b, c in CLOCK], "\t")
+    command = "train last.tsv --json --model transe --epochs 1"
+    assert "--relation 3" in run(command, fails=True)
+    assert run(f"{command} --relation 3")["metric"] == "mrr"
+    assert "--bases does not apply" in run(f"{command} --relation 3 --bases 2", fails=True)
+    pairs = [(u, i) for u in ("ann", "bo", "cy") for i in ("tea", "jam", "oil")]
+    write("r.csv", [("guest", "dish"), *pairs])
+    assert "a header or data" in run("train r.csv --model mf", fails=True)
+    assert "--layers does not" in run("train r.csv --header --model mf --layers 2", fails=True)
+
+
 def library(order=1, papers=90):
     """A paper's field is its venue's, and nothing in its own columns."""
     rng = np.random.default_rng(0)
@@ -95,6 +140,20 @@ def test_typed_tables(run, model):
         found = run("predict m.npz edges.csv --nodes nodes.csv")
         assert result["test_mean"] == 1 and len(found) == 99
         assert all(row["prediction"] == "xyz"[int(row["id"][1:]) % 3] for row in found)
+
+
+def test_a_typed_model_implies_the_task_wherever_it_stands(run):
+    library()
+    flags = "--json --epochs 1 --runs 1 --jobs 1"
+    result = run(f"train edges.csv --nodes nodes.csv {flags} --model sage rgcn")
+    assert '"typed-node"' in json.dumps(result)
+
+
+def test_the_output_names_edge_columns_that_are_not_read(run):
+    library()
+    write("edges.csv", [("source", "relation", "target", "year"), ("a0", "wrote", "p0", 1999)])
+    problem = experiment.load("edges.csv", nodes="nodes.csv", model="rgcn")
+    assert repr(problem).endswith("edge columns not read: year")
 
 
 def test_types_that_share_ids_must_be_stated(run):

@@ -42,8 +42,9 @@ def read_typed(
         kind_of[name] = None if name in kind_of else own_kind
 
     pairs = []
-    for column, type_names in zip(roles.ends(edges), END_TYPES):
-        names, stated = _cells(edges, column), named(edges, *type_names)
+    source, target, source_type, target_type, relation_column = edge_columns(edges, roles)
+    for column, stated in (source, source_type), (target, target_type):
+        names = _cells(edges, column)
         if stated or not kind_column:
             own: list = _cells(edges, stated, "node")
         elif None in (own := list(map(kind_of.get, names))):
@@ -56,7 +57,6 @@ def read_typed(
         pairs.append([place.setdefault(node, len(place)) for node in zip(own, names)])
 
     kind_names, kind = factorize(node[0] for node in place)
-    relation_column = roles.column(edges, "relation") or named(edges, "type")
     relation_names, relation = factorize(_cells(edges, relation_column, "to"))
     node_ids = np.array([node[1] for node in place], object)
     graph = HeteroGraph.from_homogeneous(
@@ -69,6 +69,12 @@ def read_typed(
         for i, name in enumerate(kind_names)
     }
     return graph, sources, Attributes(nodes, others, np.arange(len(nodes)))
+
+
+def edge_columns(edges: Table, roles: Roles) -> tuple[str | None, ...]:
+    """The columns of the two ends, of their types and of the relation; None where there is none."""
+    relation = roles.column(edges, "relation") or named(edges, "type")
+    return *roles.ends(edges), *(named(edges, *names) for names in END_TYPES), relation
 
 
 def _source(nodes: Table, names: list[str], rows: np.ndarray, ids: np.ndarray) -> Source:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from os.path import expanduser
 from pathlib import Path
 from typing import Any
@@ -16,8 +16,8 @@ from tinygnn.experiment.settings import Settings
 from tinygnn.experiment.tasks.base import Answers
 from tinygnn.experiment.tasks.typed import TypedTask
 from tinygnn.graph import Graph
-from tinygnn.io.roles import PARTS, parts
-from tinygnn.io.tables import whole
+from tinygnn.io.roles import PARTS, Question, parts
+from tinygnn.io.tables import listed, whole
 from tinygnn.splits.typed import Facts
 
 GAP = ("", "?")  # the part of a fact that is asked for
@@ -25,17 +25,17 @@ GAP = ("", "?")  # the part of a fact that is asked for
 
 @dataclass(frozen=True, repr=False, kw_only=True)
 class FactsProblem(Problem):
-    """`facts` may still lack validation and test parts. `unread` columns were left aside."""
+    """`facts` may still lack validation and test parts. `reading` tells how a table was read."""
 
     facts: Any = None
-    unread: tuple[str, ...] = ()
+    reading: str = ""
+    columns: dict[str, str] = field(default_factory=dict)  # the user's heading for each role
     asked: Any = None  # for `predict`, rows of numbers, with -1 for a gap
 
     def __repr__(self) -> str:
         if self.facts is None:
             return f"{self.name}: {len(self.asked):,} questions"
-        note = f"\nevery row counts alike: {', '.join(self.unread[:12])} not read"
-        return f"{self.name}: {self.facts.sizes}" + note * bool(self.unread)
+        return f"{self.name}: {self.facts.sizes}{self.reading}"
 
 
 class FactsTask(TypedTask):
@@ -45,11 +45,14 @@ class FactsTask(TypedTask):
     baseline_name = "most popular"
     datasets: Any
     held_out: tuple[float, float]  # the usual fractions for validation and test
+    headings: tuple[str, ...]  # of the parts of a fact
+    roles: tuple[str, ...]  # the flags that name their columns
+    row_means: str  # what the user must know about each row of their table
 
-    def columns(self, request: Request, table: io.Table) -> list[str]:
+    def columns(self, roles: io.Roles, table: io.Table) -> list[str]:
         raise NotImplementedError
 
-    def question_columns(self, request: Request, table: io.Table, about: dict) -> list[str | None]:
+    def question_columns(self, roles: io.Roles, table: io.Table) -> list[str | None]:
         """As `columns`, for a table that may lack the last."""
         raise NotImplementedError
 
@@ -63,14 +66,27 @@ class FactsTask(TypedTask):
             if getattr(request, flag) is not None:
                 raise ValueError(f"--{flag.replace('_', '-')} does not go with {self.name} data")
         tables = _tables(request)
-        names = self.columns(request, tables[0])
+        names = self.columns(request.roles, tables[0])
         rows = [_facts(table, names, tables[0]) for table in tables]
+        self.check_reading(request.roles, tables[0], rows[0])
         if split := len(tables) == 1 and request.column("split"):
             masks = parts(tables[0], split)
             rows = [rows[0][mask] for mask in (~masks[1] & ~masks[2], *masks[1:])]
         problem = self.from_dataset(self.datasets.from_names(*rows, name=request.name))
-        unread = [name for name in tables[0].names if name not in (*names, split, *request.ignore)]
-        return replace(problem, unread=tuple(f"column {name}" for name in unread))
+        used = (*names, split, *map(tables[0].column, request.ignore))
+        reading = "\n" + "; ".join(map("{}: column {}".format, self.headings, names))
+        if unread := [name for name in tables[0].names if name not in used]:
+            reading += f"; columns not read: {listed(unread)}\n{self.row_means}"
+        columns = dict(zip(self.roles, names)) if tables[0].has_header else {}
+        return replace(problem, reading=reading, columns=columns)
+
+    def check_reading(self, roles: io.Roles, table: io.Table, rows: np.ndarray) -> None:
+        """Ask, if the `rows` that were read from `table` suggest another way to read it."""
+        if table.may_have_header and len(rows) and set(rows[0]).isdisjoint(rows[1:].flat):
+            row = table.delimiter.join(rows[0])[:60]
+            raise Question(
+                f"{table.where(0)}: is {row!r} a header or data?", ["--header"], ["--no-header"]
+            )
 
     def split(self, problem: Any, s: Settings) -> Any:
         """Draw from the training facts each part that is not given."""
@@ -85,7 +101,8 @@ class FactsTask(TypedTask):
         """The names, and the facts that are no news: all but those of a given test part."""
         facts = problem.facts
         names = dict(zip(facts.columns, (names.astype(str).tolist() for names in facts.names)))
-        return {"about": {"names": names}, "arrays": {"known": facts.up_to("val")}}
+        about = {"names": names, "columns": problem.columns}
+        return {"about": about, "arrays": {"known": facts.up_to("val")}}
 
     def load_for(self, predictor: Any, request: Request) -> Problem:
         if request.dataset is not None:
@@ -94,14 +111,23 @@ class FactsTask(TypedTask):
             table = io.Table(request.name, dict(zip("abc", named)))
             asked = self._numbered(predictor, table, list(table.names))
         else:
-            asked = self._questions(predictor, request, _tables(request)[:2])
-        return FactsProblem(request.name, self.name, Graph([], 0), asked=asked)
+            asked = self._questions(predictor, request.roles, _tables(request)[:2])
+        said = {role: name for role in self.roles if (name := getattr(request.roles, role))}
+        return FactsProblem(request.name, self.name, Graph([], 0), asked=asked, columns=said)
 
-    def _questions(self, predictor: Any, request: Request, tables: list[io.Table]) -> np.ndarray:
-        found = ((t, self.question_columns(request, t, predictor.about)) for t in tables if len(t))
-        rows = [self._numbered(predictor, table, names) for table, names in found]
-        if not rows:
-            raise ValueError(f"{request.name} has no rows to answer for")
+    def _questions(self, predictor: Any, roles: io.Roles, tables: list[io.Table]) -> np.ndarray:
+        """Unless `roles` names columns, a heading means what it meant in training."""
+        trained, rows = predictor.about["columns"], []
+        is_said = any(getattr(roles, role) for role in self.roles)
+        for table in filter(len, tables):
+            first = {table.text(name)[0] for name in table.names}
+            if table.may_have_header and first <= {*trained.values(), *self.headings}:
+                table = io.read_table(table.path, header=True)
+            same = {role: name for role, name in trained.items() if name in table.names}
+            names = self.question_columns(roles if is_said else replace(roles, **same), table)
+            rows.append(self._numbered(predictor, table, names))
+        if not sum(map(len, rows)):
+            raise ValueError(f"{tables[0].path} has no rows to answer for")
         return np.vstack(rows)
 
     def _numbered(self, predictor: Any, table: io.Table, names: list[Any]) -> np.ndarray:
@@ -128,14 +154,12 @@ class FactsTask(TypedTask):
         if pairs is None:
             rows, more = self.complete(predictor, asked, known, top)
         else:
-            rows = self._questions(predictor, Request(pairs), [io.read_table(pairs)])
+            rows = self._questions(predictor, io.Roles(**problem.columns), [io.read_table(pairs)])
             if (rows < 0).any():
                 raise ValueError(f"each row of {pairs} must be whole, to be given a score")
             more = {"score": self.score(predictor, rows, known)}
         names = (np.array(predictor.about["names"][k], object) for k in self.datasets.columns)
         return {head: name[j] for head, name, j in zip(self.headings, names, rows.T)} | more
-
-    headings: tuple[str, ...]
 
     def complete(self, predictor: Any, asked: Any, known: Any, top: int) -> tuple[Any, Answers]:
         """Whole facts for the rows `asked`, none of them `known`; and their ranks and scores."""

@@ -10,28 +10,35 @@ import numpy as np
 from tinygnn import io, nn, recommend, train
 from tinygnn.autograd import no_grad
 from tinygnn.experiment.networks import MAX_WEIGHTS
-from tinygnn.experiment.request import Request
 from tinygnn.experiment.settings import Settings
 from tinygnn.experiment.setups import Setup
 from tinygnn.experiment.tasks.base import Answers
 from tinygnn.experiment.tasks.facts import FactsTask, first_of_each
 from tinygnn.graph import Graph
+from tinygnn.io.roles import TWO_KINDS, named
 from tinygnn.recommend import Interactions
 
 
 class Recommendation(FactsTask):
     name, datasets, models = "recommend", Interactions, ("lightgcn", "mf")
-    reads = "batch_size", "penalty", "layers"
-    headings, held_out = ("user", "item"), (0.1, 0.2)
+    headings, roles, held_out = ("user", "item"), ("source", "target"), (0.1, 0.2)
+    row_means = "every row counts as a liking, even with the lowest rating: remove dislikes first"
 
-    def columns(self, request: Request, table: io.Table) -> list[str]:
-        roles = request.roles
+    def reads(self, s: Settings) -> tuple[str, ...]:
+        return ("batch_size", "penalty") + ("layers",) * (s.model != "mf")
+
+    def columns(self, roles: io.Roles, table: io.Table) -> list[str]:
         if len(table.names) > 1 and not (table.has_header or roles.source or roles.target):
             return table.names[:2]
         return list(roles.ends(table))
 
-    def question_columns(self, request: Request, table: io.Table, about: dict) -> list[Any]:
-        return [table.names[0], None] if len(table.names) == 1 else self.columns(request, table)
+    def question_columns(self, roles: io.Roles, table: io.Table) -> list[Any]:
+        user = roles.column(table, "source") or named(table, "user")
+        item = roles.column(table, "target") or named(table, *(item for _, item in TWO_KINDS))
+        if len(table.names) == 1:
+            return [None, item] if item else [table.names[0], None]
+        # A table of users may have other columns, and an age is no item.
+        return [user, item] if user else self.columns(roles, table)
 
     def defaults(self, problem: Any, model: str) -> dict[str, Any]:
         # LightGCN visits every edge in each step, so an epoch is a few large steps.

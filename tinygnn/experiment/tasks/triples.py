@@ -10,12 +10,11 @@ import numpy as np
 from tinygnn import io, knowledge, nn, train
 from tinygnn.autograd import no_grad
 from tinygnn.experiment.networks import MAX_WEIGHTS
-from tinygnn.experiment.request import Request
 from tinygnn.experiment.settings import Settings
 from tinygnn.experiment.setups import Setup
 from tinygnn.experiment.tasks.base import Answers
 from tinygnn.experiment.tasks.facts import FactsTask, first_of_each
-from tinygnn.io.roles import named
+from tinygnn.io.roles import Question, named
 from tinygnn.knowledge import Triples
 
 ALL_TAILS = 2048  # entities up to which a step scores them all
@@ -23,11 +22,15 @@ ALL_TAILS = 2048  # entities up to which a step scores them all
 
 class KnowledgeGraph(FactsTask):
     name, datasets, models = "triples", Triples, tuple(knowledge.MODELS)
-    reads = "batch_size", "negatives", "penalty", "encoder", "layers", "bases", "dropout"
     headings, held_out = ("head", "relation", "tail"), (0.1, 0.1)
+    roles = "source", "relation", "target"
+    row_means = "every row counts as a true fact"
 
-    def columns(self, request: Request, table: io.Table) -> list[str]:
-        roles = request.roles
+    def reads(self, s: Settings) -> tuple[str, ...]:
+        for_encoder = ("layers", "bases", "dropout") if s.encoder else ()
+        return "batch_size", "negatives", "penalty", "encoder", *for_encoder
+
+    def columns(self, roles: io.Roles, table: io.Table) -> list[str]:
         relation = roles.column(table, "relation")
         if relation is None and len(table.names) == 3 and not table.has_header:
             if io.numerals.is_numeric(table, table.names[1]) and not (roles.source or roles.target):
@@ -44,12 +47,22 @@ class KnowledgeGraph(FactsTask):
         head, tail = replace(roles, relation=relation).ends(table)
         return [head, relation, tail]
 
-    def question_columns(self, request: Request, table: io.Table, about: dict) -> list[Any]:
+    def check_reading(self, roles: io.Roles, table: io.Table, rows: np.ndarray) -> None:
+        super().check_reading(roles, table, rows)
+        # Some files have the relation last. There are nearly always fewer relations than tails.
+        if not (table.has_header or roles.relation) and len(set(rows[:, 1])) > len(set(rows[:, 2])):
+            raise Question(
+                f"{table.path}: which column is the relation?",
+                ["--relation", "3"],
+                ["--relation", "2"],
+            )
+
+    def question_columns(self, roles: io.Roles, table: io.Table) -> list[Any]:
         if len(table.names) != 2:
-            return self.columns(request, table)
-        relation = request.roles.column(table, "relation") or table.names[1]
+            return self.columns(roles, table)
+        relation = roles.column(table, "relation") or table.names[1]
         (other,) = set(table.names) - {relation}
-        is_tail = named(table, "tail", "object", "target") or request.roles.target
+        is_tail = named(table, "tail", "object", "target") or roles.target
         return [None, relation, other] if is_tail else [other, relation, None]
 
     def defaults(self, problem: Any, model: str) -> dict[str, Any]:

@@ -87,7 +87,10 @@ class TypedTask(TaskSpec):
 
     predictor, reads_pairs = TypedPredictor, True
     models: tuple[str, ...]
-    reads: tuple[str, ...]
+
+    def reads(self, s: Settings) -> tuple[str, ...]:
+        """The settings that have an effect, given the others."""
+        raise NotImplementedError
 
     def claims(self, request: Request) -> bool:
         is_own = request.model and model_spec(request.model).tasks == (self.name,)
@@ -110,9 +113,9 @@ class TypedTask(TaskSpec):
     def check(self, problem: Problem, s: Settings) -> None:
         if s.model not in self.models:
             raise ValueError(f"{problem.name} needs one of --model {', '.join(self.models)}")
-        usual = experiment.default_settings(problem, s.model)
+        usual, read = experiment.default_settings(problem, s.model), (*_FOR_ALL, *self.reads(s))
         for name in (setting.name for setting in fields(s)):
-            if name not in (*_FOR_ALL, *self.reads) and getattr(s, name) != getattr(usual, name):
+            if name not in read and getattr(s, name) != getattr(usual, name):
                 raise ValueError(f"--{name.replace('_', '-')} does not apply to {s.model} here")
 
     def new_model(self, s: Settings, about: dict[str, Any], arrays: dict[str, Any]) -> nn.Module:

@@ -23,7 +23,8 @@ from tinygnn.experiment.tasks.base import Answers, TaskSpec, user_ids
 from tinygnn.experiment.tasks.typed import TypedTask
 from tinygnn.graph import HeteroGraph
 from tinygnn.io.schema import usual_label
-from tinygnn.io.typed import read_typed
+from tinygnn.io.tables import listed
+from tinygnn.io.typed import edge_columns, read_typed
 from tinygnn.models.typed import round_trips
 
 
@@ -34,6 +35,7 @@ class TypedProblem(Problem):
     whole: HeteroGraph
     target: str
     schemas: dict[str, io.Schema]  # for a user's files, how each type's columns are read
+    unread: tuple[str, ...] = ()  # columns of the edges
 
     def __repr__(self) -> str:
         whole, lines = self.whole, []
@@ -43,6 +45,8 @@ class TypedProblem(Problem):
             inputs = columns or (f"{width:,} features" if width else "no features")
             left = "".join(f"; left out {name}: {why}" for name, why in schema.left_out.items())
             lines.append(f"\n  {kind}: {count:,} nodes; {inputs}{left}")
+        if self.unread:
+            lines.append(f"\nedge columns not read: {listed(list(self.unread))}")
         what = f"the {self.label.name} of each {self.target}" if self.label else self.target
         return (
             f"{self.name}: {whole.num_edges:,} edges in {len(whole.relations)} relations; "
@@ -54,7 +58,10 @@ class TypedNodeLabels(TypedTask):
     name, variant_of, datasets = "typed-node", "node", HeteroDataset
     models = "rgcn", "han", "sage", "sage-max", "gat", "gin"
     options = ("folds",)
-    reads = "layers", "heads", "dropout", "input_dropout", "bases", "folds", "scale_features"
+
+    def reads(self, s: Settings) -> tuple[str, ...]:
+        own = {"rgcn": ("layers", "bases"), "han": ("heads",), "gat": ("layers", "heads")}
+        return "dropout", "input_dropout", "folds", "scale_features", *own.get(s.model, ["layers"])
 
     def claims(self, request: Request) -> bool:
         """A plain layer reads a relation column as an edge feature, unless --relation names it."""
@@ -96,9 +103,11 @@ class TypedNodeLabels(TypedTask):
         x = {kind: source.graph(schemas[kind]).x for kind, source in sources.items()}
         own = Problem.from_source(request.name, sources[targets[0]], schemas[targets[0]], "node")
         graph = graph.replace(x=x)
-        return self._problem(
-            own, graph if request.directed else graph.with_reverses(), targets[0], schemas
-        )
+        graph = graph if request.directed else graph.with_reverses()
+        edges: Any = request.table
+        used = edge_columns(edges, request.roles)
+        unread = tuple(name for name in edges.data_columns() if name not in used)
+        return replace(self._problem(own, graph, targets[0], schemas), unread=unread)
 
     def load_for(self, predictor: Any, request: Request) -> Problem:
         about = predictor.about
