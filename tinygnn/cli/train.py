@@ -116,7 +116,8 @@ def run(args: argparse.Namespace) -> None:
     if args.figures:
         Path(args.figures).mkdir(parents=True, exist_ok=True)
 
-    args.model = args.models[0]  # which may imply the task
+    # A model that is only for some tasks may imply the task, wherever it stands in the list.
+    args.model = max(args.models, key=lambda name: bool(model_spec(name).tasks))
     problem = load_problem(args)
     print(problem, *filter(None, [homophily_line(problem)]), sep="\n", file=sys.stderr)
     if problem.schema is not None:
