@@ -36,7 +36,7 @@ TESTS = [
 
 
 KINDS = "separates", "cannot", "undecided"
-LAYERS = theory.models.usual_models([])
+LAYERS = list(theory.MODELS)
 STRONGER = ["transformer", "subgraph-gnn", "ppgn"]
 
 

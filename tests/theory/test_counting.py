@@ -81,7 +81,7 @@ def test_every_cannot_of_up_to_five_nodes(test):
                 check(test, found)
 
 
-@pytest.mark.parametrize("model", theory.MODELS)
+@pytest.mark.parametrize("model", theory.ALL_MODELS)
 @pytest.mark.parametrize("homomorphisms", [False, True])
 def test_each_model(model, homomorphisms):
     verdicts = []

@@ -217,7 +217,7 @@ HOLDS = {  # on every graph, unless the input is refused
     "compare": lambda g: {v.verdict for v in theory.compare_models(g, g)} == {"cannot"},
     "features": lambda g: theory.compare(g, g, features="pagerank,closeness").verdict == "cannot",
     "own model": lambda g: theory.compare(g, g, lambda x, graph: x).verdict == "undecided",
-    "classes": lambda g: not any(theory.model_classes([g, g], m).any() for m in theory.MODELS),
+    "classes": lambda g: not any(theory.model_classes([g, g], m).any() for m in theory.ALL_MODELS),
     "gin": lambda g: theory.wl_and_gin(g, 2).agree.all(),
 }
 

@@ -9,6 +9,7 @@ from strategies import graphs, relabelled, seeds, simple_graphs
 import tinygnn as tg
 from tinygnn import models, nn, theory, wl
 from tinygnn.autograd import gradcheck
+from tinygnn.cli import main
 from tinygnn.theory import compare, gallery
 
 NEW = ["gat", "gine", "rgcn", "transformer", "subgraph-gnn", "ppgn"]
@@ -111,7 +112,7 @@ def test_who_reads_edge_features(one, two):
     g, h = (
         tg.Graph.from_edges(square, edge_attr=e) for e in ([one, two] * 2, [one, one, two, two])
     )
-    names = [*theory.MODELS, "1-wl"]
+    names = [*theory.ALL_MODELS, "1-wl"]
     found = dict(zip(names, theory.compare_models(g, h, names)))
     separating = [name for name in names if found[name].verdict != "cannot"]
     assert separating == ["gine", "rgcn", "subgraph-gnn", "ppgn", "1-wl"]
@@ -143,3 +144,20 @@ def test_pair_networks_keep_a_batch_apart_and_have_the_right_gradient(model):
     assert gradcheck(lambda x: network(x, together), [tg.Tensor(together.x, requires_grad=True)])
     with pytest.raises(ValueError, match="smaller"):
         network(np.ones((5000, 4)), tg.Graph([], 5000))
+
+
+def test_a_loop_over_the_layers_takes_large_graphs_with_or_without_edge_features():
+    ring = gallery.cycle(5000)
+    for model in theory.MODELS:
+        assert compare(ring, ring, model).verdict == "cannot"
+        assert len(theory.random_network(model, 1, 1)(ring.x, ring)) == 5000
+    ring = ring.replace(edge_attr=np.ones((ring.num_edges, 1)))
+    assert len(theory.compare_models(ring, ring)) == len(theory.MODELS)
+
+
+@pytest.mark.parametrize("model", ["subgraph-gnn", "ppgn"])
+@pytest.mark.parametrize("option", ["--dropout=0.3", "--skip=sum", "--layer=gcn", "--jk=cat"])
+def test_options_that_a_network_lacks_are_refused(model, option, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert main(["train", "csl", "--model", model, option, "--epochs", "1"]) != 0
+    assert f"{option.split('=')[0]} does not apply to {model}" in capsys.readouterr().err

@@ -15,7 +15,7 @@ from tinygnn import features, nn, theory, wl
 from tinygnn.models import GNN, GraphClassifier
 from tinygnn.theory import compare, gallery
 
-MODELS = theory.models.usual_models([])
+MODELS = list(theory.MODELS)
 readouts = st.sampled_from(["sum", "mean", "max"])
 
 # Other members of each family than the ones that the witnesses use.

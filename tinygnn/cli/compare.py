@@ -9,7 +9,6 @@ from pathlib import Path
 from tinygnn import theory, wl
 from tinygnn.graph import Graph, unbatch
 from tinygnn.theory import gallery
-from tinygnn.theory.models import usual_models
 
 FEATURE_SETS = ("none", "degree", "pagerank", "cycles:6")
 # For each test, the nodes up to which it, and its models, run without being named in --models.
@@ -24,7 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("a", metavar="A", help=f"a graph; or alone, a file of two graphs or a pair: {pairs}, ...")
     add("b", metavar="B", nargs="?", help=f"a file, c6, p4, k4, star3, csl2, 2c3, ..., {graphs}")
     add("--nodes", nargs=2, metavar=("U", "V"), help="compare node U of A with node V of B")
-    methods = ", ".join([*theory.MODELS, *wl.TESTS])
+    methods = ", ".join([*theory.ALL_MODELS, *wl.TESTS])
     add("--models", "--model", nargs="+", metavar="M", help=f"default: {methods}")
     add("--features", nargs="+", metavar="F", help=f"one column each: {' '.join(FEATURE_SETS)}")
     add("--depth", type=int, help="at most this many layers (default: any number)")
@@ -45,8 +44,13 @@ def run(args: argparse.Namespace) -> None:
     pair, names, notes = _pair(args)
     size = max(graph.num_nodes for graph in pair.graphs)
     tests = [test for test in wl.TESTS if size <= QUICK_NODES.get(test, size)]
-    stronger = [name for name, row in theory.MODELS.items() if row.test != "1-wl"]
-    usual = [*usual_models(pair.graphs), *(stronger if size <= QUICK_NETWORKS else [])]
+    has_edge_features = any(graph.edge_attr is not None for graph in pair.graphs)
+    usual = [
+        name
+        for name, row in theory.ALL_MODELS.items()
+        if (row.test == "1-wl" or size <= QUICK_NETWORKS)
+        and (has_edge_features or row.edge_features in ("no", "optional"))
+    ]
     methods = ",".join(args.models or [*usual, *tests]).lower().split(",")
     ladder = theory.ladder(*pair.graphs, tests, nodes=pair.nodes)
     settings = {"nodes": pair.nodes, "depth": args.depth, "readout": args.readout}

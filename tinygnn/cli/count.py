@@ -15,7 +15,7 @@ Table = dict[str, list[theory.Counting]]  # for each model: in a graph, and then
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add, names = parser.add_argument, ", ".join(patterns.NAMED)
     add("pattern", metavar="PATTERN", help=f"{names}, c5, p4, k4, star3, 0-1-2-0+2-3, or a file")
-    methods = ", ".join([*theory.MODELS, *wl.TESTS])
+    methods = ", ".join([*theory.ALL_MODELS, *wl.TESTS])
     add("--models", "--model", nargs="+", metavar="M", help=f"default: {methods}")
     add("--homomorphisms", action="store_true", help="count maps that may repeat nodes, not copies")
     add("--explain", action="store_true", help="give the reason for every verdict")
@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     pattern, ids = _read(args.pattern)
     roots = [None, *patterns.orbits(pattern)]
-    models = ",".join(args.models or [*theory.MODELS, *wl.TESTS]).lower().split(",")
+    models = ",".join(args.models or [*theory.ALL_MODELS, *wl.TESTS]).lower().split(",")
     table = {
         model: [
             theory.can_count(model, pattern, root=root, homomorphisms=args.homomorphisms)
@@ -104,7 +104,7 @@ def _counterexample(table: Table, columns: list[str], plot: str | None) -> list[
         f"the counts are {counts[0]:,} and {counts[1]:,}."
     )
     if not plot:
-        return [told, "--plot draws them, and --explain gives each reason."]
+        return [told, "Add --plot to draw the two in count.png, or --explain for each reason."]
     from tinygnn.viz.theory import draw_counterexample
 
     draw_counterexample(found).figure.savefig(plot, dpi=150)

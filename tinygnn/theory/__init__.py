@@ -10,7 +10,7 @@ from tinygnn.theory.bottleneck import barbell, transfer_task
 from tinygnn.theory.counting import Counting, can_count
 from tinygnn.theory.evidence import Verdict
 from tinygnn.theory.gin import Rounds, gin_like_wl, wl_and_gin
-from tinygnn.theory.models import MODELS, colourings, random_network
+from tinygnn.theory.models import ALL_MODELS, MODELS, colourings, random_network
 from tinygnn.theory.search import model_classes, smallest_graphs, smallest_multisets
 from tinygnn.theory.smoothing import (
     dirichlet_energy,
@@ -31,6 +31,7 @@ from tinygnn.theory.walks import (
 )
 
 __all__ = [
+    "ALL_MODELS",
     "MODELS",
     "Counting",
     "Rounds",

@@ -19,7 +19,7 @@ from tinygnn.features.patterns import Pattern, PatternLike, canonical, images, n
 from tinygnn.graph import Graph
 from tinygnn.theory import gallery
 from tinygnn.theory.gallery import Pair
-from tinygnn.theory.models import MODELS, model_name
+from tinygnn.theory.models import ALL_MODELS, model_name
 
 # For each test: the largest treewidth, after deleting one node or not; and that family in words.
 FAMILIES = {
@@ -109,7 +109,7 @@ def can_count(
 ) -> Counting:
     """Can `model` count the copies of `pattern` in every simple graph whose x are all equal?
 
-    model          one of `MODELS`, with any depth and weights and a sum readout, or of `wl.TESTS`
+    model          one of `ALL_MODELS`, with any depth and weights and a sum readout, or a test
     pattern        a connected graph of 2 to 8 nodes, or its name; see `features.patterns.parse`
     root           a node of the pattern: count at each node the copies in which it has that role
     homomorphisms  count the maps that keep edges, which may repeat nodes, in place of copies
@@ -121,7 +121,7 @@ def can_count(
     """
     if not isinstance(model, str):
         raise TypeError(f"a proof needs the name of a model or a test, not {model!r}")
-    row = None if model.lower() in wl.TESTS else MODELS[model_name(model)]
+    row = None if model.lower() in wl.TESTS else ALL_MODELS[model_name(model)]
     test, pattern, rooted = (
         row.test if row else model.lower(),
         as_pattern(pattern),

@@ -15,7 +15,7 @@ from tinygnn.theory.aggregators import KEEPS, pooled
 from tinygnn.theory.gin import gin_like_wl
 from tinygnn.theory.inputs import prepared
 from tinygnn.theory.models import (
-    MODELS,
+    ALL_MODELS,
     Unsettled,
     colourings,
     edge_inputs,
@@ -82,7 +82,7 @@ def _by_proof(
     trial: Trial, model: str, depth: int | None, readout: str, edge_dim: int | None
 ) -> Verdict:
     """Equal colours prove "cannot". Unequal ones only say where to look for a witness."""
-    sees = f"A {model} layer shows a node only {MODELS[model].sees}."
+    sees = f"A {model} layer shows a node only {ALL_MODELS[model].sees}."
     try:
         first, difference = _first_difference(trial, model, depth, readout)
     except Unsettled as error:
@@ -127,7 +127,7 @@ def _first_difference(
         if trial.nodes is not None:
             u, v = both.ptr[:2] + trial.nodes
             # Features count only as far as they survive a layer: GCN averages a clique's away.
-            counts = done > 0 or depth == 0 or MODELS[model].keeps_own
+            counts = done > 0 or depth == 0 or ALL_MODELS[model].keeps_own
             if counts and colours[u] != colours[v]:
                 return done, f"{when}, the two nodes have different colours."
         elif pooled(readout, both.members, colours)[1]:
@@ -225,7 +225,7 @@ def _rounds(depth: int | None) -> str:
 
 def _unread(graph: Graph, model: str) -> str:
     """A sentence on what the graphs hold that a proof leaves out."""
-    reads_them = model in wl.TESTS or MODELS[model].edge_features != "no"
+    reads_them = model in wl.TESTS or ALL_MODELS[model].edge_features != "no"
     unread = ["edge features"] if graph.edge_attr is not None and not reads_them else []
     if graph.edge_weight is not None and not model.startswith("gcn"):
         unread.append("edge weights")

@@ -4,6 +4,7 @@ The bound is proved by induction. If two nodes have the same colour after k roun
 same row after k layers, whatever the weights and whatever is done to each row between layers.
 """
 
+from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import count
@@ -149,6 +150,7 @@ def _sum_with_itself(graph: Graph) -> Step:
     return lambda colours: pooled("sum", edges, colours)
 
 
+# The layers that take any graph, of any size.
 MODELS = {
     "gcn": Model(
         _repeated(lambda graph: degree_weighted(graph, True)),
@@ -184,6 +186,10 @@ MODELS = {
         "its own colour and the multiset of its neighbours' colours",
         reaches_test=True,
     ),
+}
+
+# Those that are made for edge features, and those beyond 1-WL, which take small graphs only.
+SPECIAL_MODELS = {
     "gine": Model(
         _repeated(lambda graph: one_round(graph, "in", edge_features=True)),
         "its own colour and the multiset of its neighbours' colours, each with its edge's",
@@ -220,34 +226,28 @@ MODELS = {
         network=PPGN,
     ),
 }
+ALL_MODELS = ChainMap(SPECIAL_MODELS, MODELS)  # a view, so a row added to either is in it
 
 
 def find_model(name: str) -> str | None:
-    """The key in `MODELS`, or None for a layer that was added to `models.LAYERS` without one."""
+    """The key in `ALL_MODELS`, or None for a layer of `models.LAYERS` that has no row."""
     layer, name = layer_names(), name.lower()
-    keys = {layer.get(key, key): key for key in MODELS}
+    keys = {layer.get(key, key): key for key in ALL_MODELS}
     if name not in layer and name not in keys:
         raise ValueError(
-            f"there is no model {name!r}: choose from {', '.join(MODELS)}; compare and can_count "
-            f"also take the tests {', '.join(TESTS)}"
+            f"there is no model {name!r}: choose from {', '.join(ALL_MODELS)}; compare and "
+            f"can_count also take the tests {', '.join(TESTS)}"
         )
     return keys.get(layer.get(name, name))
 
 
 def model_name(name: str) -> str:
-    """The key in `MODELS`."""
+    """The key in `ALL_MODELS`."""
     if (key := find_model(name)) is None:
         raise ValueError(
             f"no bound is known for the layer {name!r}: give it a row in theory.MODELS"
         )
     return key
-
-
-def usual_models(graphs: Sequence[Graph]) -> list[str]:
-    """The message-passing layers; those that are made for edge features, only if there are any."""
-    has_them = any(graph.edge_attr is not None for graph in graphs)
-    rows = {name: row for name, row in MODELS.items() if row.test == "1-wl"}
-    return [name for name in rows if has_them or rows[name].edge_features in ("no", "optional")]
 
 
 def colourings(graph: Graph, model: str, depth: int | None = None) -> Iterator[np.ndarray]:
@@ -259,7 +259,7 @@ def colourings(graph: Graph, model: str, depth: int | None = None) -> Iterator[n
     """
     if depth is not None and depth < 0:
         raise ValueError(f"depth must be 0 or more, not {depth}")
-    row = MODELS[model_name(model)]
+    row = ALL_MODELS[model_name(model)]
     copies = 1 if row.test == "1-wl" else np.diff(graph.ptr).max(initial=0)
     yield first_colours(graph)
     for done, colours in enumerate(row.colourings(graph, depth), 1):
@@ -271,7 +271,7 @@ def colourings(graph: Graph, model: str, depth: int | None = None) -> Iterator[n
 def edge_inputs(graph: Graph, model: str) -> tuple[Any, int | None]:
     """The `edge_attr` that a network of this model is given, and its `edge_dim`."""
     key = find_model(model)
-    reads = (MODELS[key] if key else layer_spec(model.lower())).edge_features
+    reads = (ALL_MODELS[key] if key else layer_spec(model.lower())).edge_features
     if reads == "relations":
         relation = edge_colours(graph)
         return relation, int(relation.max(initial=0)) + 1
@@ -323,7 +323,7 @@ def random_network(
     Biases too: with the usual zeros, constant features would stay multiples of a single row.
     `edge_dim` is the width of the edge features, or for "rgcn" the number of relations.
     """
-    row = MODELS.get(find_model(model) or "")
+    row = ALL_MODELS.get(find_model(model) or "")
     network: nn.Module
     with seeded(rng):
         if row and row.network:

@@ -12,7 +12,7 @@ from tinygnn.graph.batching import check_graphs
 from tinygnn.theory.aggregators import KEEPS
 from tinygnn.theory.evidence import Verdict, decide
 from tinygnn.theory.inputs import named, prepared, without_rounding
-from tinygnn.theory.models import usual_models
+from tinygnn.theory.models import MODELS
 from tinygnn.theory.numerical import Trial
 
 
@@ -29,7 +29,7 @@ def compare(
     """Can `model` tell g from h or, with `nodes=(u, v)`, node u of g from node v of h?
 
     g, h      graphs, or their names in the gallery. Without `x`, each node has the feature 1.
-    model     one of `MODELS`, which stands for all networks of such layers, with any weights;
+    model     one of `ALL_MODELS`, which stands for all networks of such layers, with any weights;
               one of `wl.TESTS`; or your own `model(x, graph)`, which is judged by its outputs and
               so is never "cannot"
     depth     at most this many layers; by default, any number
@@ -57,7 +57,7 @@ def compare_models(
 ) -> list[Verdict]:
     """`compare` for each of the models, with the features computed only once.
 
-    By default the models are the message-passing layers, which take graphs of any size.
+    By default the models are those of `MODELS`, which take graphs of any size.
     """
     if readout not in KEEPS:
         raise ValueError(f"readout must be 'sum', 'mean' or 'max', not {readout!r}")
@@ -86,7 +86,7 @@ def compare_models(
             return Verdict("undecided", told)
         return found
 
-    return list(map(verdict, usual_models(graphs) if models is None else models))
+    return list(map(verdict, MODELS if models is None else models))
 
 
 def ladder(
