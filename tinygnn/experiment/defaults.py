@@ -40,7 +40,12 @@ def default_settings(data: Dataset | Problem, model: str = "gcn", **changes: Any
         chosen |= _FOR_AUGMENTING | ({} if name == "gat" else {"input_dropout": 0.0})
     if changes.get("sampler"):
         chosen |= _for_sampling(problem, changes.get("batch_size", 512))
-    return Settings(model, **(chosen | dict(model_spec(model).defaults) | changes))
+    chosen |= model_spec(model).defaults
+    for option in model_spec(model).lacks:
+        usual = chosen.get(option, getattr(Settings, option))
+        if changes.get(option, usual) != usual:
+            raise ValueError(f"--{option.replace('_', '-')} does not apply to {model}")
+    return Settings(model, **(chosen | changes))
 
 
 def _for_sampling(problem: Problem, batch_size: int) -> dict[str, Any]:

@@ -27,6 +27,7 @@ class ModelSpec:
     edge_features: bool = True  # whether it passes them on to a layer that reads them
     edges: bool = True  # False: its graph has none, so that a GCN layer is a Linear layer
     fit: Callable[..., Iterable[trials.Trial]] | None = None  # in place of the training loop
+    lacks: tuple[str, ...] = ()  # settings that `build` does not read, and that are refused
 
 
 def gnn_options(s: Settings, edge_dim: int, *more: str) -> dict[str, Any]:
@@ -68,13 +69,18 @@ def _gps(s: Settings, inputs: int, outputs: int, edge_dim: int) -> nn.Module:
     return models.GPS(str(s.layer), inputs, s.hidden, outputs, **options)
 
 
+# Settings of `models.GNN` that models with blocks of their own do not have.
+_OF_STACKS = "skip", "jk", "input_dropout", "attention_dropout", "output_heads", "head_layers"
+
+
 def _on_pairs(network: Callable[..., nn.Module]) -> ModelSpec:
     def build(s: Settings, inputs: int, outputs: int, edge_dim: int) -> nn.Module:
         options = {"num_layers": s.layers, "readout": s.readout, "act": s.act, "norm": s.norm}
         return network(inputs, s.hidden, outputs, edge_dim=edge_dim or None, **options)
 
     defaults = {"layers": 3, "dropout": 0.0, "lr": 0.002, "epochs": 50}
-    return ModelSpec(("graph", "molecule"), defaults, build)
+    lacks = "layer", "dropout", "heads", "max_distance", *_OF_STACKS
+    return ModelSpec(("graph", "molecule"), defaults, build, lacks=lacks)
 
 
 _GPS = {
@@ -115,7 +121,7 @@ MODELS: dict[str, ModelSpec] = {
     "node2vec": _shallow(trials.node2vec, **_WALKS),
     "jknet": ModelSpec(defaults={"layer": "sage", "layers": 3, "jk": "cat"}),
     "diffpool": ModelSpec(("graph", "molecule"), _DIFFPOOL, _diffpool, edge_features=False),
-    "gps": ModelSpec(("graph", "molecule"), _GPS, _gps),
+    "gps": ModelSpec(("graph", "molecule"), _GPS, _gps, lacks=_OF_STACKS),
     "subgraph-gnn": _on_pairs(models.SubgraphGNN),
     "ppgn": _on_pairs(models.PPGN),
     "gae": ModelSpec(("link",), {"layer": "gcn"}),
