@@ -74,6 +74,10 @@ WRONG = [
     ("3_layers", "z * self.a", "z * self.a[:1]", HEADS, "heads share"),
     ("3_layers", 'messages, "sum") + self.bias', 'messages + self.bias, "sum")', "GCN", "inside"),
     ("3_layers", "Dropout(dropout)", "Dropout()", "Network", "the share dropped"),
+    ("3_layers", "Dropout(dropout)", "Dropout(0.3)", "Network", "with dropout=0,"),
+    ("3_layers", "alpha, self.dropout", "alpha, 0.3", ONE_HEAD, "the output in training"),
+    ("3_layers", "layer(x, graph)))", "layer(x, graph)).clamp(max=6))", "Network", "next layer"),
+    ("3_layers", "return out.reshape", "return out.transpose(1, 2).reshape", HEADS, "side by side"),
     (
         "3_layers",
         "def attention(graph, scores):",

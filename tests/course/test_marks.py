@@ -334,3 +334,15 @@ def test_the_audit_finds_what_a_weak_test_lets_through(solved, capsys):
     solved.write_text(SOLVED.replace("x * 2", "x * 3"))
     with pytest.raises(ValueError, match="(?s)does not get full marks.*but got  6"):
         course.audit(solved)
+
+
+@pytest.mark.parametrize("set_above", [False, True])
+def test_only_an_id_that_changed_is_blamed_for_a_hidden_failure(tmp_path, set_above):
+    visible = "    course.check_call(double, 2, gives=4)\n"
+    hidden = "    ### BEGIN HIDDEN TESTS\n    assert double(3) == 6\n    ### END HIDDEN TESTS\n"
+    (tmp_path / "solved.py").write_text(SOLVED.replace(visible, visible + hidden))
+    work = 'STUDENT_ID = "a"\n' * set_above + RIGHT.replace("x * 2", "x + 2") + 'STUDENT_ID = "b"'
+    (tmp_path / "ada.py").write_text(work)
+    (found,) = course.grade(tmp_path / "solved.py", tmp_path / "ada.py", tmp_path / "out").values()
+    assert "a hidden one fails" in found.feedback()
+    assert ("STUDENT_ID was set again" in found.feedback()) == set_above

@@ -47,6 +47,13 @@ def check(layer, like, sizes, **stated):
     return course.check_layer(layer, like, in_channels=sizes[0], **stated)
 
 
+def check_no_dropout(model):
+    """This model was made with dropout=0, so its mode makes no difference."""
+    x = tg.Tensor([[1, -2], [3, 0], [-1, 4]])
+    key = model.eval()(x, PATH)
+    course.check_value("with dropout=0, the output in training", model.train()(x, PATH), key)
+
+
 # %% [markdown]
 # ## 1. A layer without weights (1 point)
 #
@@ -245,6 +252,7 @@ class GAT(nn.MessagePassing):
 def test_gat():
     stated = {"bias": False, "negative_slope": 0.2, "dropout": 0.3}
     check(GAT(4, 3, dropout=0.3), "gat", (4, 3), **stated)
+    check_no_dropout(GAT(2, 3, dropout=0.0))
 
 
 @course.task("GAT, several heads", points=2, uses=["attention"])
@@ -308,7 +316,7 @@ def test_network():
         made.append(Spy(a, b))
         return made[-1]
 
-    model, x = Network(make_layer, [2, 600, 500, 8], 0.3), tg.Tensor([[1, -2], [3, 0], [-1, 4]])
+    model, x = Network(make_layer, [2, 600, 500, 8], 0.3), tg.Tensor([[1, -20], [30, 0], [-1, 4]])
     sizes = [(layer.in_features, layer.out_features) for layer in made]
     course.check_value("the layers for [2, 600, 500, 8]", sizes, [(2, 600), (600, 500), (500, 8)])
     assert len(model.parameters()) == 6, "all three layers should be among the model's modules"
@@ -324,6 +332,7 @@ def test_network():
             course.check_value(f"{what} the share dropped between layers", share, p, tolerance=0.07)
             key = np.where(dropped, 0, before.gave.clip(0) / (1 - p))
             course.check_value(f"{what} the next layer's input", after.given, key)
+    check_no_dropout(Network(make_layer, [2, 50, 3], 0.0))
     ### BEGIN HIDDEN TESTS
     out = Network(make_layer, [2, 8])(x, PATH)
     course.check_value("the output of a network of one layer", out, made[-1](x, PATH))

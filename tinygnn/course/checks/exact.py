@@ -229,6 +229,11 @@ def _score_misfit(weights: Weights, stated: Stated) -> Mistake | None:
         if plain.matrix.any() and not plain.misfit():
             advice = f"{SCORE} has none, nor has z. Pass bias=False to the nn.Linear that adds it."
             return Mistake("bias in the score", advice)
+    if 1 < stated.heads < probe.out_channels:
+        columns = Weights(probe, stated._replace(heads=probe.out_channels), weights.activation)
+        if not columns.misfit():  # each column by itself is a right head
+            advice = "each head fills a block of adjacent columns, with one attention for them all."
+            return Mistake("heads not side by side", advice)
     return None
 
 

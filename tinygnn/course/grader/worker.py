@@ -217,7 +217,8 @@ class Worker:
                 failure = f"The submission does not define {name}."
         if kind == "failed" and task.name in self.doubts:
             failure += f"\n{self.doubts[task.name]}"
-        if self.seen.get(task.name, student).get(ID) != student.get(ID) and kind == "hidden":
+        seen = self.seen.get(task.name, {})
+        if kind == "hidden" and ID in seen and seen[ID] != student.get(ID):
             failure += f"\n{ID} was set again below this test. Only its last value counts."
         self.job.failed.add(step)
         return self.log(kind, failure)
