@@ -11,9 +11,9 @@ from strategies import AWKWARD
 import tinygnn as tg
 from tinygnn.autograd import edge_ops, ops
 from tinygnn.autograd._heads import dot
+from tinygnn.autograd.attention import block_attention
 from tinygnn.autograd.grouped import grouped_matmul
 from tinygnn.autograd.pointwise import stepwise
-from tinygnn.autograd.attention import block_attention
 from tinygnn.autograd.segment_ops import segment_matmul
 from tinygnn.autograd.tape import newest_first
 from tinygnn.nn import functional as F
@@ -124,6 +124,7 @@ OPS = {
     + [(tg.cdist, (2, 4, 3), (2, 3)), (lambda a: tg.cdist(a, a), (4, 3))],
     "permute": [(lambda a: a.permute(2, 0, -2), (2, 3, 4))],
     "broadcast_to": [(lambda a: a.expand(2, -1, 4), (3, 1)), (lambda a: a.repeat(2, 1, 3), (2, 3))],
+    "diagonal": [(tg.diagonal, (2, 3)), (lambda a: a.diagonal(-1, 2, 0), (2, 3, 4))],
     "clone": [(tg.clone, (2, 3))],
     "scatter_add": [
         (lambda a, b: a.index_add(0, [1, 1, 0], b), (2, 3), (3, 3)),

@@ -19,6 +19,11 @@ REFUSED = {
     "F.prelu(b-1,mk([.1,.2,.3]))": "rows, columns",
     "F.cross_entropy(b.transpose(1,2),e[:,:3])": r"\(n, classes\)",
     "nn.BatchNorm1d(3)(b)": "rows, 3",
+    "e.max(1)[1]": r"max\(dim=",
+    "e.transpose(0,1)": "x.T",
+    "y.repeat(2)": "tg.tile",
+    "tg.randperm(5).sort()[0]": "NoneType",  # NumPy sorts in place
+    "(x>1).nonzero().flatten()": "tg.nonzero",
 }
 
 
@@ -46,7 +51,7 @@ def run(line, tg):
 def test_habit(line):
     theirs, their_gradients = run(line, torch)
     if line in REFUSED:
-        with pytest.raises((TypeError, ValueError), match=REFUSED[line]):
+        with pytest.raises((AttributeError, TypeError, ValueError), match=REFUSED[line]):
             run(line, tinygnn)
         return
     with np.errstate(all="ignore"):  # rsqrt meets a 0

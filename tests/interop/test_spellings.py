@@ -9,7 +9,7 @@ import pytest
 from scipy.sparse import eye_array
 
 import tinygnn as tg
-from tinygnn import datasets, interop, models, nn, optim, splits
+from tinygnn import datasets, interop, models, nn, optim, splits, train
 from tinygnn.nn import functional as F
 
 X, EDGES = np.ones((3, 2), np.float32), np.array([[0, 1], [1, 2]])
@@ -41,6 +41,9 @@ class Forgetful(Plain):
         (lambda: optim.LBFGS, "Adam"),
         (lambda: nn.MessagePassing().propagate, "interop.MessagePassing"),
         (lambda: type("A", (nn.MessagePassing,), {"message": lambda s, x_i, x_j: 0}), "interop"),
+        (lambda: tg.zeros(2).swapaxes, "transpose"),
+        (lambda: tg.arange(2).repeat(2), "np.repeat.*tg.tile"),
+        (lambda: tg.arange(2).mul_(0.5), "float"),
         (lambda: tg.Tensor(3), "tg.empty"),
         (lambda: tg.ones(2, 2) - tg.ones(2, 2).max(0), "amax"),
         (lambda: F.dropout(X, 0.5, True, 7), "rng="),
@@ -65,12 +68,67 @@ def test_dropout_draws_a_new_mask_when_inplace_is_given():
     assert not tg.equal(first, second)
 
 
-def test_other_libraries_get_numpys_meanings():
-    mask = tg.tensor([0.0, 1.0, 1.0]) > 0
+@pytest.mark.parametrize("values", [[3, 0, 2], [[3, 0], [1, 2]], [[True, False, True]], [[0.5, 2]]])
+@pytest.mark.parametrize(
+    "name", ["max", "min", "repeat", "transpose", "squeeze", "sort", "nonzero", "std", "argsort"]
+)
+def test_a_call_that_numpy_takes_gives_numpys_result_or_asks(values, name):
+    for args in [(), (0,), (1,), (2,), (-1,), (0, 1), (1, 0), (2, 0), (2, 1), (-1, -2)]:
+        plain = np.array(values)
+        ours = nn.Parameter(plain).data if plain.dtype == float else tg.tensor(values)
+        try:
+            expected = getattr(plain, name)(*args)
+        except (TypeError, ValueError):
+            continue
+        try:
+            np.testing.assert_equal(getattr(ours, name)(*args), expected)
+            np.testing.assert_equal(ours, plain)
+        except TypeError as error:
+            assert "NumPy and PyTorch differ" in str(error) and plain.dtype != float
+
+
+def test_comparisons_and_argmax_keep_numpys_meanings():
+    x = tg.tensor([[1.0, 0.0], [0.0, 1.0]])
+    assert (x.argmax(1)[:2] + 0).repeat(2).tolist() == [0, 0, 1, 1]
+    assert (x != 0).max(0).tolist() == [True, True]
+    rows, columns = (x > 0).nonzero()
+    assert rows.tolist() == columns.tolist() == [0, 1]
+
+
+def test_other_libraries_take_masks_and_indices():
+    mask, pairs = tg.tensor([0.0, 1.0, 1.0]) > 0, tg.tensor(EDGES)
     assert np.flatnonzero(mask).tolist() == [1, 2]
     assert np.repeat(tg.arange(2), 2).tolist() == [0, 0, 1, 1]
-    assert tg.arange(2).repeat(2).tolist() == [0, 1, 0, 1]
+    assert np.array_equal(np.tile(pairs, (2, 2)), np.tile(EDGES, (2, 2)))
+    assert np.array_equal(np.kron(pairs, pairs), np.kron(EDGES, EDGES))
     assert eye_array(3, format="csr")[mask].toarray().tolist() == [[0, 1, 0], [0, 0, 1]]
+
+
+def test_a_bare_integer_is_a_number_except_where_pytorch_reads_a_size():
+    w = tg.Tensor(3, requires_grad=True)
+    w.data = 4
+    assert (w.item(), tg.autograd.as_tensor(3).item(), F.relu(2).item()) == (4, 3, 2)
+
+
+@pytest.mark.parametrize("mode, validate", [("min", True), ("max", True), ("min", False)])
+def test_fit_steps_a_plateau_schedule(mode, validate):
+    karate = datasets.load("karate")
+    task = train.NodeTask(karate.graph, splits.Split([0, 33], [1, 32], [2]))
+    model, rates = models.GNN("gcn", 34, 4, 4, rng=0), []
+    fitted, by_hand = (
+        optim.ReduceLROnPlateau(optim.SGD(model.parameters(), lr=0.5), mode, 0.5, 1, 0.1)
+        for _ in range(2)
+    )
+
+    def on_epoch(history):
+        losses = history.val_loss if validate else history.train_loss
+        by_hand.step((losses if mode == "min" else history.val_score)[-1])
+        rates.append(by_hand.get_last_lr())
+        assert fitted.get_last_lr() == rates[-1]
+
+    options = {"scheduler": fitted, "validate": validate, "on_epoch": on_epoch}
+    train.fit(model, task, fitted.optimizer, epochs=12, rng=0, **options)
+    assert rates[-1] < rates[0]
 
 
 def test_writing_through_data_is_seen_by_the_tape():

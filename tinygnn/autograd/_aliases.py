@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from tinygnn.autograd import creation, layout, pointwise, reductions, selection
-from tinygnn.autograd._arrays import habitual, is_integers
+from tinygnn.autograd._arrays import NumPyFirst, habitual, is_integers
 from tinygnn.autograd._devices import dtype_in
-from tinygnn.autograd.tensor import Tensor, TensorLike, as_tensor
+from tinygnn.autograd._updates import may_give_view
+from tinygnn.autograd.tensor import Tensor, TensorLike, as_tensor, record
 
 
 def add(x: Tensor, other: TensorLike, *, alpha: float = 1) -> Tensor:
@@ -72,7 +73,24 @@ def unflatten(x: Tensor, dim: int, sizes: Any) -> Tensor:
 
 
 def diagonal(x: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
-    return x.reshape(-1)[np.arange(x.numel()).reshape(x.shape).diagonal(offset, dim1, dim2)]
+    """A view, so that `adjacency.diagonal().fill_(0)` changes the matrix."""
+    return _diagonal(x, offset, dim1, dim2)
+
+
+@may_give_view
+def _diagonal(x: Tensor, *where: int) -> Tensor:
+    shape = x.shape
+
+    def view(array: np.ndarray) -> np.ndarray:
+        entries = np.asarray(array).diagonal(*where)
+        entries.flags.writeable = array.flags.writeable
+        return entries
+
+    def backward(grad: np.ndarray) -> np.ndarray:
+        view(spread := np.zeros(shape, grad.dtype))[...] = grad
+        return spread
+
+    return record(view(x.data), (x, backward), op="diagonal")
 
 
 def to(x: Any, *args: Any, **kwargs: Any) -> Any:
@@ -96,9 +114,8 @@ def _on_values(function: Any) -> Any:
     """A reduction that gives integers or booleans."""
 
     def method(x: Tensor, dim: Any = None, keepdim: bool = False, *, axis: Any = None) -> Any:
-        return habitual(
-            np.asarray(function(x.data, axis if dim is None else dim, keepdims=keepdim))
-        )
+        found = function(x.data, axis if dim is None else dim, keepdims=keepdim)
+        return habitual(found, NumPyFirst)
 
     return method
 
@@ -147,7 +164,7 @@ METHODS: dict[str, Any] = {  # x.NAME(...) only
     "type": lambda x, dtype: to(x, dtype),
     "type_as": lambda x, other: to(x, other.dtype),
     "cpu": lambda x: x,
-    "contiguous": lambda x: x,
+    "contiguous": lambda x: x if x.data.flags.c_contiguous else layout.clone(x),
     "float": lambda x: to(x, np.float32),
     "double": lambda x: to(x, np.float64),
     "long": lambda x: to(x, np.int64),

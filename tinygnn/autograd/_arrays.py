@@ -1,38 +1,21 @@
 """Indices, masks, gradients and a parameter's `data` are NumPy arrays that know PyTorch's methods.
 
-So `(pred == y).float().mean()` and `w.grad.zero_()` work. A few names, such as `repeat`, mean one
-thing in PyTorch and another in NumPy. A user's code gets PyTorch's meaning, and code that was
-written for plain arrays (ours, SciPy's, ...) gets NumPy's.
+So `(pred == y).float().mean()` and `w.grad.zero_()` work. No call that NumPy accepts gives another
+result than on a plain array. A few, such as `repeat(2)`, mean something else in PyTorch. On an
+array that was made in PyTorch's way, they fail with a spelling for each meaning.
 """
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable
-from functools import cache, partial, wraps
-from typing import Any
-from weakref import WeakValueDictionary
+from functools import partial, wraps
+from typing import Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tinygnn import autograd
 from tinygnn.autograd._guards import mark_changed
-
-_LIBRARIES = tuple(
-    f"{name}."
-    for name in [
-        "tinygnn",
-        "numpy",
-        "scipy",
-        "pandas",
-        "sklearn",
-        "matplotlib",
-        "networkx",
-        "torch",
-    ]
-)
-_handed_out: WeakValueDictionary[int, Any] = WeakValueDictionary()  # each keeps its array alive
 
 # On integers, these give integers again. Any other method gives floats.
 _COUNTING = {"add", "cumsum", "dot", "matmul", "mm", "mul", "outer", "prod", "sub", "sum"}
@@ -44,29 +27,17 @@ _MOVING = """
     unflatten unsqueeze view view_as
 """
 EXACT = _COUNTING | set(_MOVING.split())
+_ARITHMETIC = "add_", "sub_", "mul_", "pow_"
+_VIEWS: dict[str, Callable[..., np.ndarray]] = {  # a write into these reaches the integers
+    **dict.fromkeys(("cpu", "detach"), lambda x: x),
+    "unsqueeze": lambda x, dim: np.expand_dims(x, dim),
+}
 
 
-def is_library(depth: int) -> bool:
-    """Whether the code that runs `depth` calls above the caller expects plain arrays."""
-    return _is_library(sys._getframe(depth + 1).f_globals.get("__name__", ""))
-
-
-@cache
-def _is_library(module: str) -> bool:
-    return module.startswith(_LIBRARIES)
-
-
-def for_caller(array: Any) -> Any:
-    """For a function that hands out an array: as it is to a library, and to a user with more."""
-    if array is None or is_library(2):
-        return array
-    return _handed_out.setdefault(id(array), array.view(TorchArray))  # so that w.data is w.data
-
-
-def habitual(array: Any) -> Any:
-    """An array as a `TorchArray`. A single number stays NumPy's scalar."""
+def habitual(array: Any, kind: type | None = None) -> Any:
+    """An array as a `TorchArray`, or as this kind of one. A single number stays NumPy's scalar."""
     array = np.asarray(array)
-    return array.view(TorchArray) if array.ndim else array[()]
+    return array.view(kind or TorchArray) if array.ndim else array[()]
 
 
 def is_integers(x: Any) -> bool:
@@ -109,17 +80,22 @@ def _integers(result: Any, dtype: Any) -> Any:
 class _Size(int):
     """NumPy's `size` is a number, and PyTorch's a method."""
 
-    shape: tuple[int, ...]
+    sizes: tuple[int, ...]
 
     def __call__(self, dim: int | None = None) -> Any:
-        return self.shape if dim is None else self.shape[dim]
+        return self.sizes if dim is None else self.sizes[dim]
 
 
 class TorchArray(np.ndarray):
     """A NumPy array. A method that NumPy lacks is that of a Tensor with the same numbers."""
 
     def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
-        return array if array is self else habitual(array)
+        return array if array is self else habitual(array, type(self))
+
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        """NumPy's functions get plain arrays, since some call methods that are refused here."""
+        kwargs = {name: _plain(value) for name, value in kwargs.items()}
+        return super().__array_function__(function, types, _plain(args), kwargs)
 
     def __repr__(self) -> str:
         return repr(np.asarray(self))
@@ -135,8 +111,15 @@ class TorchArray(np.ndarray):
             return method(plain, *args, **kwargs)
         if name in ("numpy", "to", "type", "long", "int", "bool", "double", "type_as", "numel"):
             return method(_Holder(plain), *args, **kwargs)  # they only read: keep every digit
+        if name in _VIEWS and is_integers(plain):
+            return habitual(_VIEWS[name](plain, *args, **kwargs))
         if not name.endswith("_"):
-            return on_integers(method, name)(plain, *args, **kwargs)
+            shared = plain if is_integers(plain) else autograd.Tensor(plain)._written_through()
+            return on_integers(method, name)(shared, *args, **kwargs)
+        is_division = name == "div_" and not kwargs.get("rounding_mode")
+        has_floats = any(map(_is_float, (*args, *kwargs.values())))
+        if is_integers(plain) and (is_division or (name in _ARITHMETIC and has_floats)):
+            raise TypeError(f"{name} would round its result to integers: call float() first")
         tensor = _exactly(plain) if is_integers(plain) else autograd.Tensor(plain.copy())
         if method(tensor, *args, **kwargs).requires_grad:
             raise TypeError(f"{name} would cut a gradient: use it on a Tensor, or under no_grad()")
@@ -147,12 +130,42 @@ class TorchArray(np.ndarray):
     @property
     def size(self) -> Any:  # type: ignore[override]
         size = _Size(super().size)
-        size.shape = self.shape
-        return super().size if is_library(1) else size
+        size.sizes = self.shape
+        return size
 
     @property
     def data(self) -> Any:  # type: ignore[override]
-        return super().data if is_library(1) else self
+        return self
+
+    def nonzero(self, *, as_tuple: bool | None = None) -> Any:
+        """NumPy's, unless `as_tuple` is given: SciPy calls this on a mask that indexes a matrix."""
+        if as_tuple is None:
+            return _Positions(super().nonzero())
+        return self._as_tensor("nonzero", as_tuple=as_tuple)
+
+
+class NumPyFirst(TorchArray):
+    """What a comparison or `argmax` gives. Where PyTorch differs, it does as any NumPy array."""
+
+
+class Weights(NumPyFirst):
+    """A parameter's `data`, or a `grad`. With a plain array it gives a plain one, for speed."""
+
+    __array_priority__ = -1.0
+
+
+class _Positions(tuple):
+    def __getattr__(self, name: str) -> NoReturn:
+        raise AttributeError(
+            f"mask.nonzero() is NumPy's tuple of a vector for each axis, which has no {name}: for "
+            "PyTorch's matrix write tg.nonzero(mask) or mask.nonzero(as_tuple=False)"
+        )
+
+
+def _plain(value: Any) -> Any:
+    if type(value) in (tuple, list):
+        return type(value)(map(_plain, value))
+    return np.asarray(value) if isinstance(value, TorchArray) else value
 
 
 class _Holder:
@@ -165,38 +178,52 @@ class _Holder:
         return autograd.Tensor(self._data.astype(dtype))
 
 
-def _with_two_meanings(name: str) -> Callable[..., Any]:
+def _only_pytorch_takes(name: str, x: np.ndarray, sizes: tuple[int, ...]) -> bool:
+    """Whether x.name(*sizes) is an error in NumPy, and means something in PyTorch."""
+    if name == "repeat":
+        return len(sizes) > 2 or (len(sizes) == 2 and sizes[1] >= max(x.ndim, 1))
+    if name == "transpose":
+        return len(sizes) == 2 != x.ndim
+    return name == "flatten" or (name == "squeeze" and x.ndim > 0 and x.shape[sizes[0]] != 1)
+
+
+def _both_spellings(name: str, x: np.ndarray, sizes: tuple[int, ...]) -> str | None:
+    """What to write for x.name(*sizes), if NumPy and PyTorch both take it and disagree."""
+    if name in ("max", "min"):
+        return f"x.{name}(axis=...) for the values, or x.{name}(dim=...) for values and indices"
+    if name == "repeat" and len(sizes) == x.ndim and min(sizes) > 0 and x.size > 1:
+        return "np.repeat(x, ...) to repeat each entry, or tg.tile(x, (...)) to repeat the whole"
+    if name == "transpose" and [size % 2 for size in sizes] == [0, 1] and x.ndim == 2:
+        return "x.T to swap the axes, which NumPy would leave as they are"
+    return None
+
+
+def _in_both_libraries(name: str) -> Callable[..., Any]:
     numpys = getattr(np.ndarray, name)
 
     @wraps(numpys)
     def method(self: TorchArray, *args: Any, **kwargs: Any) -> Any:
-        if kwargs.keys() & {"dim", "keepdim", "descending", "as_tuple", "start_dim"}:
+        if kwargs.keys() & {"dim", "keepdim", "descending", "start_dim", "unbiased"}:
             return self._as_tensor(name, *args, **kwargs)
         if name == "view" and args and isinstance(args[0], int | np.integer | tuple):
             return self.reshape(*args)
-        if name in _AMBIGUOUS and is_integers(self) and not kwargs and not is_library(1):
-            return self._as_tensor(name, *args)
+        if args and not kwargs and all(isinstance(size, int | np.integer) for size in args):
+            if _only_pytorch_takes(name, self, args):
+                return self._as_tensor(name, *args)
+            if not isinstance(self, NumPyFirst) and (advice := _both_spellings(name, self, args)):
+                call = f"{name}({', '.join(map(str, args))})"
+                raise TypeError(f"NumPy and PyTorch differ on x.{call}: write {advice}")
         return numpys(self, *args, **kwargs)
 
     return method
 
 
-_AMBIGUOUS = ["flatten", "max", "min", "nonzero", "repeat", "sort", "squeeze", "transpose"]
-for _name in _AMBIGUOUS + [
-    "all",
-    "any",
-    "argmax",
-    "argmin",
-    "argsort",
-    "cumsum",
-    "mean",
-    "prod",
-    "std",
-    "sum",
-    "var",
-    "view",
-]:
-    setattr(TorchArray, _name, _with_two_meanings(_name))
+_SHARED = """
+    all any argmax argmin argsort cumsum flatten max mean min prod repeat sort squeeze std sum
+    transpose var view
+"""
+for _name in _SHARED.split():
+    setattr(TorchArray, _name, _in_both_libraries(_name))
 
 
 def as_indices(index: ArrayLike, count: int) -> np.ndarray:

@@ -8,30 +8,12 @@ import numpy as np
 from tinygnn.autograd.tensor import Tensor
 from tinygnn.randomness import Seed, generator
 
-OF_AN_OP = [
-    "abs",
-    "add",
-    "clamp",
-    "clip",
-    "div",
-    "exp",
-    "index_add",
-    "log",
-    "masked_fill",
-    "mul",
-    "neg",
-    "pow",
-    "relu",
-    "renorm",
-    "scatter",
-    "scatter_add",
-    "sigmoid",
-    "sqrt",
-    "squeeze",
-    "sub",
-    "tanh",
-    "unsqueeze",
-]
+_NAMES = """
+    abs add ceil clamp clamp_max clamp_min clip cos cumsum div exp expm1 floor index_add log log10
+    log1p log2 masked_fill mul nan_to_num neg pow reciprocal relu renorm round rsqrt scatter
+    scatter_add sigmoid sign sin sqrt square squeeze sub tanh tril triu unsqueeze
+"""
+OF_AN_OP = _NAMES.split()
 
 
 def of_op(name: str) -> Callable[..., Tensor]:

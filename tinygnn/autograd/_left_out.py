@@ -54,6 +54,43 @@ TENSORS = by_name(
         "searchsorted bucketize": ("use NumPy, and tg.tensor on its result"),
         "nelement": "write x.numel()",
         "ndimension": "write x.ndim",
+        "absolute": "use abs",
+        "multiply divide true_divide subtract negative floor_divide remainder": (
+            "write it with *, /, -, // or %"
+        ),
+        "greater greater_equal less less_equal not_equal": "write it with >, >=, <, <= or !=",
+        "bitwise_and bitwise_or bitwise_not bitwise_xor logical_xor": "use &, |, ~ or ^ on masks",
+        "swapaxes swapdims adjoint H mH": "use transpose",
+        "moveaxis": "use movedim",
+        "ravel": "use flatten",
+        "fliplr flipud rot90": "use flip",
+        "tensor_split split_with_sizes hsplit vsplit": "use split or chunk",
+        "aminmax fmax fmin": "use amin and amax, or minimum and maximum",
+        "argwhere": "use nonzero",
+        "where": "write tg.where(condition, x, other)",
+        "bernoulli multinomial": "call the function of that name, as in tg.bernoulli(x)",
+        "new": "use new_zeros, new_empty or new_tensor",
+        "byte char short": "use bool, int or long",
+        "diag_embed diagflat": "write x.unsqueeze(-1) * tg.eye(n)",
+        "diff unfold as_strided": "write it with slices",
+        "nansum nanmean nanmedian": "leave the NaNs out first, with x[~x.isnan()] or nan_to_num",
+        "trunc fix frac fmod": "write it with x.div(y, rounding_mode='trunc')",
+        "logaddexp logcumsumexp": "write it with stack and logsumexp",
+        "cumprod exp2 logit xlogy float_power hypot": "write it with exp, log, pow and cumsum",
+        "addbmm addmv addr ger vdot cov corrcoef": "write it with +, * and @",
+        "acos asin atan atan2 acosh asinh atanh arccos arcsin arctan arctan2 erf erfc erfinv "
+        "lgamma digamma cummax cummin": (
+            "write the op with autograd.record, or use NumPy or SciPy on x.numpy()"
+        ),
+        "histc histogram unique_consecutive isposinf isneginf": "use NumPy on x.numpy()",
+        "cholesky qr slogdet logdet matrix_exp": "use scipy.linalg on x.numpy(), with no gradient",
+        "is_cuda is_cpu get_device share_memory_": "it is always on the CPU",
+        "is_floating_point is_complex": "a Tensor always holds real floats",
+        "is_contiguous stride storage data_ptr element_size itemsize nbytes layout": (
+            "ask the array, x.numpy()"
+        ),
+        "to_sparse_coo to_sparse_csr to_sparse_csc": "use scipy.sparse on x.numpy()",
+        "apply_ map_ set_ put_ masked_scatter_ resize_as_": "use x.copy_ or x[index] = values",
     }
 )
 FUNCTIONAL = by_name(

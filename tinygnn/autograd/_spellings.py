@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from scipy.sparse import issparse, isspmatrix
 
 from tinygnn import autograd
-from tinygnn.autograd._arrays import for_caller, habitual
+from tinygnn.autograd._arrays import NumPyFirst, Weights, habitual
 from tinygnn.autograd._devices import device
 from tinygnn.autograd._updates import Storage
 
@@ -65,7 +65,8 @@ class Spellings(Storage):
     @property
     def grad(self) -> Any:
         """The sum of the gradients from every `backward` so far, for a leaf of the tape."""
-        return None if self.node is None else for_caller(self.node.grad)
+        grad = None if self.node is None else self.node.grad
+        return None if grad is None else np.asarray(grad).view(Weights)
 
     @grad.setter
     def grad(self, value: Any) -> None:
@@ -165,7 +166,9 @@ class Spellings(Storage):
     pow = __pow__
 
     def __eq__(self, other: TensorLike) -> Any:
-        return habitual(self._data == (other.data if isinstance(other, Storage) else other))
+        return habitual(
+            self._data == (other.data if isinstance(other, Storage) else other), NumPyFirst
+        )
 
     def __ne__(self, other: TensorLike) -> Any:
         return ~(self == other)
@@ -173,16 +176,16 @@ class Spellings(Storage):
     __hash__ = object.__hash__  # by identity, so that parameters can be keys
 
     def __lt__(self, other: TensorLike) -> np.ndarray:
-        return habitual(self._data < autograd.as_tensor(other, self).data)
+        return habitual(self._data < autograd.as_tensor(other, self).data, NumPyFirst)
 
     def __le__(self, other: TensorLike) -> np.ndarray:
-        return habitual(self._data <= autograd.as_tensor(other, self).data)
+        return habitual(self._data <= autograd.as_tensor(other, self).data, NumPyFirst)
 
     def __gt__(self, other: TensorLike) -> np.ndarray:
-        return habitual(self._data > autograd.as_tensor(other, self).data)
+        return habitual(self._data > autograd.as_tensor(other, self).data, NumPyFirst)
 
     def __ge__(self, other: TensorLike) -> np.ndarray:
-        return habitual(self._data >= autograd.as_tensor(other, self).data)
+        return habitual(self._data >= autograd.as_tensor(other, self).data, NumPyFirst)
 
     def exp(self: Any) -> Tensor:
         return autograd.ops.exp(self)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tinygnn.autograd import Tensor
-from tinygnn.autograd._arrays import TorchArray, for_caller
+from tinygnn.autograd._arrays import Weights
 from tinygnn.autograd._left_out import by_name, leave_out
 from tinygnn.nn._edge_index import also_taking_a_graph
 
@@ -19,16 +19,17 @@ class Trained(Tensor):
 
     is_parameter = True
 
+    _shown: tuple[Any, Any] = None, None  # the array, and its view with PyTorch's methods
+
     @property
     def data(self) -> np.ndarray:
-        return for_caller(self._data)
+        if self._shown[0] is not self._data:
+            self._shown = self._data, self._data.view(Weights)
+        return self._shown[1]
 
     @data.setter
     def data(self, values: Any) -> None:
-        is_own = isinstance(values, TorchArray) and (
-            values.__array_interface__ == self._data.__array_interface__
-        )
-        Tensor.data.fset(self, self._data if is_own else values)  # type: ignore[attr-defined]
+        Tensor.data.fset(self, values)  # type: ignore[attr-defined]
 
 
 class Parameters(list[Tensor]):

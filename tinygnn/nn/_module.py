@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from tinygnn.autograd import Tensor
-from tinygnn.autograd._arrays import for_caller
+from tinygnn.autograd._arrays import NumPyFirst
 from tinygnn.autograd._devices import dtype_in
 from tinygnn.autograd._guards import mark_changed
 from tinygnn.autograd._hooks import Function, notify, observers
@@ -100,7 +100,7 @@ class Tree(Habits):
         """A copy of every parameter and buffer, which later training does not change."""
         state = {}
         for name, part in self._state().items():
-            state[name] = for_caller(_array(part).copy())
+            state[name] = _array(part).copy().view(NumPyFirst)
         return state
 
     def load_state_dict(self, state: Mapping[str, ArrayLike], strict: bool = True) -> None:

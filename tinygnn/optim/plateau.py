@@ -13,7 +13,7 @@ class ReduceLROnPlateau(LRScheduler):
     Call `step(score)` after each epoch. `mode` is "min" for a loss and "max" for an accuracy.
     Progress is beating the best score by `threshold`: a share of it, or with threshold_mode="abs"
     an amount. After a cut, `cooldown` epochs are not counted. The rate stays at least `min_lr`, and
-    a cut of less than `eps` is not made.
+    a cut of less than `eps` is not made. `train.fit` steps it with what `watched` picks.
 
     >>> from tinygnn import Tensor, optim
     >>> schedule = ReduceLROnPlateau(optim.SGD([Tensor(0.0, True)], lr=1.0), patience=1)
@@ -48,7 +48,7 @@ class ReduceLROnPlateau(LRScheduler):
 
     def step(self, metrics: Any = None) -> None:
         if metrics is None:
-            raise TypeError("this schedule needs step(score): with train.fit, call it in on_epoch")
+            raise TypeError("this schedule needs step(score), as with the validation loss")
         score, sign = float(metrics), -1 if self.mode == "min" else 1
         gain = sign * self.threshold
         goal = self.best * (1 + gain) if self.threshold_mode == "rel" else self.best + gain
@@ -60,6 +60,14 @@ class ReduceLROnPlateau(LRScheduler):
         super().step()
         if self.num_bad_epochs > self.patience:
             self.cooldown_counter, self.num_bad_epochs = self.cooldown, 0
+
+    def watched(self, history: Any) -> float:
+        """The latest validation loss for "min", or else training loss; the score for "max"."""
+        if self.mode == "min":
+            return (history.val_loss or history.train_loss)[-1]
+        if not (history.val_score and history.higher_is_better):
+            raise ValueError("mode='max' needs a validation score that should rise: use 'min'")
+        return history.val_score[-1]
 
     def next_rate(self, lr: float, base_lr: float) -> float:
         lower = max(lr * self.factor, self.min_lr)
