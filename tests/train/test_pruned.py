@@ -77,3 +77,34 @@ def test_features_that_change_between_two_fits_are_read_anew():
     before = first_loss()
     task.graph.x[:] *= 2
     assert first_loss() != before
+
+
+@pytest.mark.parametrize("part", ["norms", "acts"])
+def test_a_part_that_mixes_rows_is_given_them_all(part):
+    task, model = task_on(0), models.GNN("gcn", 5, 4, 3, rng=0)
+    getattr(model, part)[0] = lambda h: h - h.mean(0)
+    whole = task.loss(model, task.split.train).item()
+    assert train.fit(model, task, epochs=1).train_loss[0] == pytest.approx(whole)
+
+
+@pytest.mark.parametrize("sparse", [False, True])
+def test_features_that_change_during_a_fit_are_read_anew(sparse):
+    task, model, expected = task_on(0, sparse), models.GNN("gcn", 5, 4, 3, rng=0), []
+
+    def on_epoch(history):
+        (task.graph.x.data if sparse else task.graph.x)[:] *= -2
+        expected.append(task.loss(model, task.split.train).item())
+
+    history = train.fit(model, task, epochs=3, on_epoch=on_epoch)
+    assert history.train_loss[1:] == pytest.approx(expected[:2])
+
+
+@pytest.mark.parametrize("gate", ["edge_mask", "edge_count"])
+@pytest.mark.parametrize("layer", LOCAL)
+def test_gates_count_as_in_the_whole_graph(layer, gate):
+    plain, model = task_on(0, labelled=12), models.GNN(layer, 5, 4, 3, edge_dim=2, rng=0).double()
+    gated = train.NodeTask(plain.graph.replace(**{gate: np.arange(150) % 3 / 2}), plain.split)
+    for task in plain, gated:  # the two graphs share a cache
+        found = loss_and_gradients(pruned(task, model), model)
+        for ours, whole in zip(found, loss_and_gradients(task, model)):
+            np.testing.assert_allclose(ours, whole, atol=1e-9)

@@ -24,10 +24,10 @@ _last_change = -1
 def mark_changed(thing: Any) -> None:
     """Note that an array was written into, or that a tensor was given other numbers."""
     global _last_change
-    _changed[id(_memory(thing))] = _last_change = next(tape.clock)
+    _changed[id(memory_of(thing))] = _last_change = next(tape.clock)
 
 
-def _memory(thing: Any) -> Any:
+def memory_of(thing: Any) -> Any:
     while isinstance(thing, np.ndarray) and thing.base is not None:
         thing = thing.base
     return thing
@@ -69,7 +69,7 @@ def check_tape(nodes: Iterable[tape.Node]) -> None:
             )
         if _last_change > node.time:
             held = (thing for _, function in node.inputs for thing in _held(function))
-            if any(_changed.get(id(_memory(thing)), -1) > node.time for thing in held):
+            if any(_changed.get(id(memory_of(thing)), -1) > node.time for thing in held):
                 raise RuntimeError(
                     f"a tensor has changed since {node.op} used it, so the gradient would be "
                     "wrong: call backward() before step() or any other update in place, or run "
@@ -123,8 +123,10 @@ def as_floats(value: Any) -> np.ndarray:
     """A float32 or float64 array as it is, and anything else in float32."""
     if type(value) is np.ndarray and value.dtype.char in "fd":
         return value
+    if isinstance(value, np.ndarray) and value.dtype.char in "fd":
+        return np.asarray(value)
     if hasattr(type(value), "requires_grad") and isinstance(value.data, np.ndarray):
-        return value.data
+        return np.asarray(value.data)
     if value is None:  # NumPy would make it a NaN
         raise TypeError("expected numbers, not None: does the graph have its x and its y?")
     dtype = np.float64 if getattr(value, "dtype", None) == np.float64 else np.float32

@@ -18,8 +18,7 @@ import numpy as np
 
 from tinygnn import autograd
 from tinygnn.autograd import tape
-from tinygnn.autograd._arrays import is_library
-from tinygnn.autograd._guards import as_floats, mark_changed, node_of
+from tinygnn.autograd._guards import as_floats, mark_changed, memory_of, node_of
 from tinygnn.autograd._hooks import Function, observers
 
 _views: WeakValueDictionary[int, Any] = WeakValueDictionary()  # every live view, by its id
@@ -37,7 +36,7 @@ def may_give_view(op: Function) -> Function:
     @wraps(op)
     def call(x: Any, *args: Any) -> Any:
         result = op(x, *args)
-        if _owner(result._data) is _owner(x._data):
+        if memory_of(result._data) is memory_of(x._data):
             on_tape = tape.recording.get() and op.__name__ != "detach"
             result._view = _View(x, lambda base: op(base, *args), on_tape)
             _views[id(result)] = result
@@ -46,8 +45,10 @@ def may_give_view(op: Function) -> Function:
     return cast(Function, call)
 
 
-def _owner(array: np.ndarray) -> Any:
-    return array if array.base is None else array.base
+def is_same(a: Any, b: Any) -> bool:
+    """Whether two arrays show the same memory in the same way."""
+    are_arrays = isinstance(a, np.ndarray) and isinstance(b, np.ndarray)
+    return a is b or (are_arrays and a.__array_interface__ == b.__array_interface__)
 
 
 class Storage:
@@ -59,7 +60,7 @@ class Storage:
     _owns_data = False
 
     def _hold(self, array: Any, own: bool) -> None:
-        is_size = type(array) is int and own is False and not is_library(2)  # as in Tensor(3)
+        is_size = type(array) is int and own is False  # as in Tensor(3)
         if is_size or (own is not False and not isinstance(own, bool | np.bool_)):
             raise TypeError(
                 "Tensor takes values, not sizes: write Tensor(3.0) or Tensor([3, 4]) for those "
@@ -76,13 +77,13 @@ class Storage:
 
     @data.setter
     def data(self, values: Any) -> None:
-        if values is self._data:  # `w.data -= step` has already written into it
+        if is_same(values, self._data):  # `w.data -= step` has already written into it
             mark_changed(values)
             return
         for view in self._views():
             view._view = None
         self._view = None
-        self._hold(values, self._owns_data)
+        self._hold(as_floats(values), self._owns_data)
         mark_changed(self)
         node, now = self.node, self._data
         if node is not None and (node.shape, node.dtype) != (now.shape, now.dtype):
@@ -111,12 +112,12 @@ class Storage:
 
     @grad.setter
     def grad(self, value: Any) -> None:
-        if value is not None and value is not self.grad:
+        if value is not None and not is_same(value, self.grad):
             value = np.array(as_floats(value), self._data.dtype)
             if value.shape != self._data.shape:
                 raise ValueError(f"grad needs the shape {self._data.shape}, not {value.shape}")
         if self.node is not None or value is not None:
-            node_of(self).grad = value
+            node_of(self).grad = None if value is None else np.asarray(value)
 
     def retain_grad(self) -> None:
         """Keep the gradient of this intermediate result too."""
@@ -170,6 +171,12 @@ class Storage:
     def __itruediv__(self: Any, other: Any) -> Any:
         return self.update_(self / other)
 
+    def __ifloordiv__(self: Any, other: Any) -> Any:
+        return self.update_(self // other)
+
+    def __imod__(self: Any, other: Any) -> Any:
+        return self.update_(self % other)
+
     def __ipow__(self: Any, other: Any) -> Any:
         return self.update_(self**other)
 
@@ -182,6 +189,11 @@ class Storage:
         elif not self._owns_data:
             self._data, self._owns_data = self._data.copy("K"), True
             self._pass_on(False)
+
+    def _written_through(self: Any) -> Any:
+        """Let updates reach the array that it was made from, as in `w.grad.detach().mul_(2)`."""
+        self._owns_data = True
+        return self
 
     def _writable(self) -> np.ndarray:
         """The array, for a caller that is about to write into it."""
@@ -209,6 +221,8 @@ class Storage:
             self._write(..., result.data)
         else:
             self._data, self._owns_data = result.data, False
+        if self.node is not None and self.node.keeps_grad and result.node is not None:
+            result.node.keeps_grad = True
         self.node = result.node
         self._pass_on(True)
 

@@ -9,7 +9,7 @@ from scipy.sparse import issparse
 
 from tinygnn import autograd
 from tinygnn.autograd import tape
-from tinygnn.autograd._guards import checked, first_gradient, node_of
+from tinygnn.autograd._guards import as_floats, checked, first_gradient, node_of
 from tinygnn.autograd._hooks import traceable_op
 from tinygnn.autograd._spellings import Spellings
 from tinygnn.autograd._updates import may_give_view
@@ -87,5 +87,5 @@ def as_tensor(value: TensorLike, like: Any = None) -> Tensor:
         return value
     is_float_array = isinstance(value, np.ndarray) and value.dtype.kind == "f"
     if like is None or is_float_array or value is None or issparse(value):
-        return Tensor(value)
+        return Tensor(as_floats(value))
     return Tensor(np.asarray(value, like.dtype))

@@ -112,6 +112,9 @@ class Editing:
         """A graph with some arguments changed. With the same edges, it shares this one's cache."""
         if "edge_gate" in changes:  # the whole product, and so both of its factors
             changes = {"edge_mask": changes.pop("edge_gate"), "edge_count": None} | changes
+        same_rows = self.y is not None and changes.keys().isdisjoint(("num_nodes", "ptr"))
+        if same_rows and "y" in changes and np.shape(changes["y"]) == self.y.shape:
+            changes = {"y_level": self.y_level} | changes  # new values for the same things
         if _STRUCTURE.isdisjoint(changes):
             graph = self._unchecked(**vars(self))
             graph._attach(changes)

@@ -87,6 +87,10 @@ class GNN(nn.Module):
         self._block_layer = type(self.layers[0]) if make_layer.bipartite else None
         self.norms = [choose("norm", norm, NORMS)(hidden_channels) for _ in range(num_hidden)]
         self.acts = [choose("activation", act, ACTIVATIONS)() for _ in range(num_hidden)]
+        self._built_from = self._kinds()
+
+    def _kinds(self) -> frozenset[type]:
+        return frozenset(map(type, [*self.modules(), *self.norms, *self.acts, *self.shortcuts]))
 
     def _add_shortcut(self, outputs: int, skip: str | None) -> None:
         """The way around the newest layer, and the width of the two together."""
@@ -126,8 +130,9 @@ class GNN(nn.Module):
     @property
     def is_local(self) -> bool:
         """Whether a node's output in training depends on its neighbourhood alone."""
-        has_batch_norm = any(isinstance(part, nn.BatchNorm1d) for part in self.modules())
-        return {type(layer) for layer in self.layers} == {self._block_layer} and not has_batch_norm
+        kinds = self._kinds()  # a part that a user puts in later, such as PairNorm, may mix rows
+        is_known = kinds <= self._built_from and nn.BatchNorm1d not in kinds
+        return is_known and {type(layer) for layer in self.layers} == {self._block_layer}
 
     def step(self, i: int, h: TensorLike, graph: Graph, count: int | None = None) -> Tensor:
         """Layer i with all that follows it: (N, widths[i]) -> (N, widths[i + 1]).

@@ -60,14 +60,17 @@ def _known_degree(
 
     def degree() -> np.ndarray:
         w = np.ones(whole.num_edges, np.float32) if whole.edge_weight is None else whole.edge_weight
+        gated = w if gate is None else w * as_tensor(gate).data
         if loop_weight is None:
-            return np.bincount(whole.receivers, w, whole.num_nodes)
+            return np.bincount(whole.receivers, gated, whole.num_nodes)
         others = np.bincount(
-            whole.receivers, w * (whole.senders != whole.receivers), whole.num_nodes
+            whole.receivers, gated * (whole.senders != whole.receivers), whole.num_nodes
         )
-        return others + np.append(w, loop_weight)[whole.loops()]
+        return others + np.append(w, loop_weight)[whole.loops()]  # loops are always on
 
-    found = whole.cached(("degree", loop_weight), degree)[graph.whole_nodes].astype(dtype)
+    gate = whole.edge_gate  # graphs with different gates share one cache
+    found = whole.cached(("degree", loop_weight), degree) if gate is None else degree()
+    found = found[graph.whole_nodes].astype(dtype)
     return Tensor(found), Tensor(found[: graph.num_receivers])
 
 

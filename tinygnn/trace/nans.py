@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import issparse
 
-from tinygnn.autograd import Tensor, tape
+from tinygnn.autograd import Tensor, as_tensor, tape
 from tinygnn.trace.watcher import Inputs, Watcher
 
 CAUSES = {
@@ -74,4 +74,4 @@ def _cause(name: str) -> str:
 
 
 def _numbers(x: Any) -> np.ndarray:
-    return x.tocoo().data if issparse(x) else Tensor(x).data
+    return x.tocoo().data if issparse(x) else as_tensor(x).data

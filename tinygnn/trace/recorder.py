@@ -176,7 +176,7 @@ class Trace(Watcher):
             return
         x = as_tensor(sender_side(x))
         if weight is not None:
-            weight = np.array(edge_weights(graph, Tensor(weight), x))
+            weight = np.array(edge_weights(graph, as_tensor(weight), x))
         self._add(graph, "sent", x, weight, reduce, out)
 
     # Making sense of it
@@ -252,7 +252,7 @@ class Trace(Watcher):
         array = x.data if isinstance(x, Tensor) else x
         if id(array) not in self._values:
             # Copied, because an optimiser or the caller may write into it later.
-            data = csr_array(x, copy=True) if issparse(x) else Tensor(x).data.copy()
+            data = csr_array(x, copy=True) if issparse(x) else as_tensor(x).data.copy()
             name = self._parameters.get(id(array), "")
             self._values[id(array)] = array, Value(data, getattr(x, "node", None), parameter=name)
         value = self._values[id(array)][1]

@@ -11,7 +11,7 @@ from tqdm import tqdm
 
 from tinygnn.autograd import Tensor, no_grad
 from tinygnn.nn import Module
-from tinygnn.optim import Adam, LRScheduler, Optimizer
+from tinygnn.optim import Adam, LRScheduler, Optimizer, ReduceLROnPlateau
 from tinygnn.randomness import Seed, seeded
 from tinygnn.train.finite import finite
 from tinygnn.train.history import EarlyStopping, Evaluation, History
@@ -57,8 +57,6 @@ def fit(
         with seeded(rng), bar, no_warnings:
             for epoch in bar:
                 history.train_loss.append(_train_epoch(model, task, optimizer))
-                if scheduler is not None:
-                    scheduler.step()
                 if validate:
                     val = evaluate(model, task, "val")
                     history.val_loss.append(val.loss)
@@ -67,6 +65,10 @@ def fit(
                     bar.set_postfix_str(f"val {history.metric} {val.score:.3f}", refresh=False)
                 else:
                     history.best_epoch = epoch
+                if isinstance(scheduler, ReduceLROnPlateau):
+                    scheduler.step(scheduler.watched(history))
+                elif scheduler is not None:
+                    scheduler.step()
                 if on_epoch is not None:
                     on_epoch(history)
                 if patience is not None and stopping.idle_epochs >= max(patience, 1):

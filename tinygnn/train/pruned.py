@@ -7,6 +7,7 @@ that is a small part of the graph: the training loss of two layers on PubMed nee
 
 import math
 from collections.abc import Iterable
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,6 +23,7 @@ from tinygnn.train.tasks import NodeTask, Task
 WORTHWHILE = 0.8  # of the whole graph's work; nearer to 1, the blocks' own costs eat the gain
 DENSE_GAIN = 16  # a dense product does about this many multiplications in the time of a sparse one
 MAX_DENSE = 2**25  # entries up to which sparse features are made dense for that reason
+CHECKED = 2**12  # entries of each field that are watched for a change
 
 
 class Plan(NamedTuple):
@@ -41,19 +43,35 @@ def pruned(task: Task, model: Any) -> Task:
     return PrunedTask(task)
 
 
+def _fingerprint(graph: Graph) -> list[bytes]:
+    """Evenly spaced entries of what plans copy. Reading all would cost as much as a pruned step."""
+    fields = graph.x, graph.edge_attr, graph.edge_mask, graph.edge_count
+    arrays = [field.data if issparse(field) else field for field in fields if field is not None]
+    return [array.flat[:: _coprime_step(array)].tobytes() for array in arrays]
+
+
+def _coprime_step(array: np.ndarray) -> int:
+    """A step that visits every column."""
+    steps = count(array.size // CHECKED + 1)
+    return next(step for step in steps if math.gcd(step, array.shape[-1] or 1) == 1)
+
+
 class PrunedTask(Task):
-    """A `NodeTask` for the length of one `fit`, in which the graph is taken not to change."""
+    """A `NodeTask` for the length of one `fit`."""
 
     def __init__(self, whole: NodeTask) -> None:
         self.whole, self.graph, self.objective = whole, whole.graph, whole.objective
+        self.first_seen = _fingerprint(whole.graph)
         self.plans: dict[tuple[bytes, bool], Plan] = {}
         self.whole_x: Any = None  # for all the plans that take the whole graph
 
     def batches(self, stage: str) -> Iterable[np.ndarray]:
+        self.objective = self.whole.objective
         return self.whole.batches(stage)
 
     def forward(self, model: Any, batch: np.ndarray) -> tuple[Tensor, np.ndarray]:
-        if self.whole.graph is not self.graph:  # `on_epoch` has put another in its place
+        # `on_epoch` may have put another graph in its place, or written into this one's features.
+        if self.whole.graph is not self.graph or _fingerprint(self.graph) != self.first_seen:
             return self.whole.forward(model, batch)
         key = batch.tobytes(), model.training and model.input_dropout > 0
         if key not in self.plans:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tinygnn.autograd import Tensor
+from tinygnn.autograd import Tensor, as_tensor
 from tinygnn.course.checks.equations import DOUBLED
 from tinygnn.course.checks.probe import PAIR, Probe
 from tinygnn.course.checks.report import Mistake
@@ -35,7 +35,7 @@ def counts_itself_once(probe: Probe, learnt: list[str]) -> Mistake | None:
         weight = own_weight(probe)
     # A fixed eps may be any number among the layer's attributes.
     values = [probe.original[name] for name in learnt] or probe.attributes.values()
-    numbers = [Tensor(value).data for value in values if _is_numeric(value)]
+    numbers = [as_tensor(value).data for value in values if _is_numeric(value)]
     candidates = np.array([0, *(number.item() for number in numbers if number.size == 1)])
     once, twice = (np.abs(weight - times - candidates).min() < 0.005 for times in (1, 2))
     where = "weight of a node's own features, 1 + eps:"

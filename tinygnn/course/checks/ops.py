@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tinygnn.autograd import Tensor, no_grad
+from tinygnn.autograd import Tensor, as_tensor, no_grad
 from tinygnn.course.checks.probe import gradients
 from tinygnn.course.checks.report import CheckError, CheckReport, Mistake
 from tinygnn.course.checks.values import show_call
@@ -44,7 +44,7 @@ class _Trial:
     def __init__(self, op: Callable[..., Tensor], inputs: tuple[Any, ...]) -> None:
         self.op, self.inputs = op, inputs
         self.floats = {
-            i: Tensor(x).data.astype(float)
+            i: as_tensor(x).data.astype(float)
             for i, x in enumerate(inputs)
             if isinstance(x, Tensor | np.ndarray) and x.dtype.kind == "f"
         }
