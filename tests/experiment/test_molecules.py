@@ -178,3 +178,10 @@ def test_a_drawing_shows_the_elements_and_the_bonds(Chem, given_as):
     ax = viz.draw_molecule(given_as("N#CC(=O)Cl"), ax=Figure().add_subplot())
     assert [text.get_text() for text in ax.texts] == ["N", "C", "C", "O", "Cl"]
     assert len(ax.collections[0].get_segments()) == 3 + 1 + 2 + 1
+
+
+def test_the_default_model_reads_the_bonds(Chem, table, capsys):
+    path = table(smiles=SMILES, y=np.arange(100) / 7)
+    assert experiment.default_settings(experiment.load(path)).model == "gine"
+    main(["train", path, "--epochs", "1", "--json", *SMALL])
+    assert json.loads(capsys.readouterr().out)["model"] == "gine"

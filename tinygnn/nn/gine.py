@@ -39,6 +39,7 @@ class GINEConv(MessagePassing):
         linears = [part for part in self.modules() if isinstance(part, Linear)]
         if edge_dim is not None and not linears:
             raise ValueError("with edge_dim, nn must hold a Linear layer to tell the width of h")
+        self.edge_dim = edge_dim
         self.lin = None if edge_dim is None else Linear(edge_dim, linears[0].in_features, rng=rng)
 
     def message(self, x: Tensor, graph: Graph) -> Tensor:

@@ -63,6 +63,7 @@ class MoleculeProblem(Problem):
 class Molecules(GraphLabels):
     name = "molecule"
     variant_of = "graph"
+    default_model = "gine"  # it reads the types of the bonds
     options = *GraphLabels.options, "split"
 
     def claims(self, request: Request) -> bool:
