@@ -27,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--show-head", type=int, default=0, metavar="HEAD", help="the attention head shown first")
 
     add = parser.add_argument_group("model (default: the paper's)").add_argument
-    add("--model", type=str.lower, choices=_models_with_layers(), default="gcn")
+    add("--model", type=str.lower, choices=_models_with_layers(), help="default: as for train")
     add("--hidden", type=int, help="width of the hidden layers")
     add("--layers", type=int, help="rounds of message passing")
     add("--epochs", type=int, default=50, help="of training first (default: 50)")
@@ -44,6 +44,7 @@ def run(args: argparse.Namespace) -> None:
         raise ValueError(f"--out takes a file name that ends in .html, not {args.out}")
     check_writable(args.out)
     problem = load_problem(args)
+    args.model = args.model or experiment.TASKS[problem.task].default_model
     changes = {name: getattr(args, name) for name in ("model", "hidden", "layers", "epochs")}
     changes = {name: value for name, value in changes.items() if value is not None}
     train = cache(lambda: experiment.run(problem, runs=1, seed=args.seed, **changes).best)

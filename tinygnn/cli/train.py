@@ -27,7 +27,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     names = experiment.model_names()
     several = f"{', '.join(names)}; several are compared with the first, in one table"
-    add("--model", dest="models", nargs="+", default=["gcn"], metavar="NAME", help=several)
+    several += " (default: gcn, or gine for molecules)"
+    add("--model", dest="models", nargs="+", default=[], metavar="NAME", help=several)
     add("--runs", type=int, help="default: each fold or published split, or 1 (5 to compare)")
     add("--seed", type=int, default=0)
     add("--jobs", type=int, help="processes that share the runs (default: one for each core)")
@@ -117,7 +118,7 @@ def run(args: argparse.Namespace) -> None:
         Path(args.figures).mkdir(parents=True, exist_ok=True)
 
     # A model that is only for some tasks may imply the task, wherever it stands in the list.
-    args.model = max(args.models, key=lambda name: bool(model_spec(name).tasks))
+    args.model = max(args.models, key=lambda name: bool(model_spec(name).tasks), default=None)
     problem = load_problem(args)
     print(problem, *filter(None, [homophily_line(problem)]), sep="\n", file=sys.stderr)
     if problem.schema is not None:

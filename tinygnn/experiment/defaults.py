@@ -25,9 +25,10 @@ _FOR_DATA: dict[str, dict[str, Any]] = {
 }
 
 
-def default_settings(data: Dataset | Problem, model: str = "gcn", **changes: Any) -> Settings:
+def default_settings(data: Dataset | Problem, model: str | None = None, **changes: Any) -> Settings:
     """The paper's settings for this model and kind of data, with `changes` on top."""
     problem = data if isinstance(data, Problem) else Problem.from_dataset(data)
+    model = model or TASKS[problem.task].default_model
     name = layer_names().get(model, model)
     chosen: dict[str, Any] = {"hidden": 64, "heads": 4 if name == "gat" else 1}
     chosen |= TASKS[problem.task].defaults(problem, name)

@@ -96,7 +96,7 @@ class Report:
 
 def run(
     data: Dataset | Problem,
-    model: str = "gcn",
+    model: str | None = None,
     runs: int | None = None,
     seed: int = 0,
     progress: bool = True,

@@ -11,6 +11,7 @@ from tinygnn.course.checks.report import CheckError, CheckReport, Mistake
 from tinygnn.models import layer_names
 from tinygnn.nn import Module
 
+_SYMMETRIES = ("invariant", "equivariant")
 _GUESSES = (*VAGUE, gat.UNREAD)
 _DOUBTS = (*_GUESSES, gat.NO_CORNER[0])
 
@@ -115,7 +116,9 @@ def _runs(
     probe: Probe, in_channels: int | None, widths: dict[str, int], may_add: bool
 ) -> Mistake | None:
     """Run it with the stated fields of a graph or, if it needs more, with those too."""
-    edges = {"edge_attr": getattr(probe.layer, "edge_dim", None) or 0}
+    parts = probe.layer.modules() if isinstance(probe.layer, Module) else []
+    dims = [getattr(part, "edge_dim", None) or 0 for part in parts]
+    edges = {"edge_attr": max(dims, default=0)}  # 0 stands for the width of x
     failures = []
     for more in [{}, edges, {"pos": 3}, edges | {"pos": 3}] if may_add else [{}]:
         probe.widths = more | widths
@@ -131,6 +134,9 @@ def _refuse_what_cannot_be_checked(layer: Layer, wanted: _Wanted) -> None:
         raise TypeError("for this check, pass an nn.Module: a function hides its parameters")
     if wanted.dropout_on not in dropping.PLACES or not 0 <= (wanted.dropout or 0) < 1:
         raise ValueError(f"dropout must be from 0 to below 1, on one of {dropping.PLACES}")
+    symmetries = wanted.symmetry if isinstance(wanted.symmetry, tuple) else (wanted.symmetry,)
+    if wanted.symmetry is not None and any(each not in _SYMMETRIES for each in symmetries):
+        raise ValueError(f"symmetry must be one of {_SYMMETRIES}, or a tuple of them")
     if like and wanted.fields:
         raise ValueError(f"{like} reads no edge features or positions: pass like=None")
     if wanted.dropout and wanted.dropout_on == "attention" and not attends:

@@ -29,6 +29,7 @@ class TaskSpec:
     datasets: Any = ()  # a class of data set that only this task takes, in `from_dataset`
     reads_pairs = False  # whether `answers` gets the file of `--pairs` unread
     baseline_name = "constant guess"
+    default_model = "gcn"
 
     def from_dataset(self, dataset: Any) -> Problem:
         raise NotImplementedError
