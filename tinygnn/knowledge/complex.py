@@ -1,7 +1,8 @@
 """ComplEx (Trouillon et al. 2016), https://arxiv.org/abs/1606.06357."""
 
 from tinygnn.autograd import Tensor
-from tinygnn.knowledge.model import KGEModel, complex_product, halves
+from tinygnn.autograd.complex import complex_product
+from tinygnn.knowledge.model import KGEModel
 
 
 class ComplEx(KGEModel):
@@ -20,7 +21,7 @@ class ComplEx(KGEModel):
     entity_parts = relation_parts = 2
 
     def query(self, h: Tensor, r: Tensor) -> Tensor:
-        return complex_product(*halves(h), *halves(r))
+        return complex_product(h, r)
 
     def squared_sizes(self, vectors: Tensor) -> Tensor:
         return (vectors * vectors).reshape(len(vectors), 2, -1).sum(dim=1)

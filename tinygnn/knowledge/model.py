@@ -105,14 +105,3 @@ class DistanceModel(KGEModel):
     def penalty(self, h: Tensor, r: Tensor, t: Tensor) -> Tensor:
         """The mean over the batch of |h|^2 + |t|^2. It keeps the entities from drifting apart."""
         return ((h * h).sum() + (t * t).sum()) / len(h)
-
-
-def halves(z: Tensor) -> tuple[Tensor, Tensor]:
-    """Complex vectors are stored as all the real parts, and then all the imaginary parts."""
-    middle = z.shape[1] // 2
-    return z[:, :middle], z[:, middle:]
-
-
-def complex_product(a: Tensor, b: Tensor, c: Tensor, d: Tensor) -> Tensor:
-    """(a + ib)(c + id) = (ac - bd) + i(ad + bc), channel by channel."""
-    return F.cat([a * c - b * d, a * d + b * c], dim=1)

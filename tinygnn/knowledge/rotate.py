@@ -1,8 +1,10 @@
 """RotatE (Sun et al. 2019), https://arxiv.org/abs/1902.10197."""
 
 from tinygnn.autograd import Tensor
+from tinygnn.autograd.complex import complex_product
 from tinygnn.autograd.pointwise import cos, sin
-from tinygnn.knowledge.model import DistanceModel, complex_product, halves
+from tinygnn.knowledge.model import DistanceModel
+from tinygnn.nn import functional as F
 
 
 class RotatE(DistanceModel):
@@ -20,4 +22,4 @@ class RotatE(DistanceModel):
     entity_parts = 2
 
     def query(self, h: Tensor, r: Tensor) -> Tensor:
-        return complex_product(*halves(h), cos(r), sin(r))
+        return complex_product(h, F.cat([cos(r), sin(r)], dim=1))
