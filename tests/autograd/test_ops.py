@@ -12,6 +12,7 @@ import tinygnn as tg
 from tinygnn.autograd import edge_ops, ops
 from tinygnn.autograd._heads import dot
 from tinygnn.autograd.attention import block_attention
+from tinygnn.autograd.complex import complex_product
 from tinygnn.autograd.grouped import grouped_matmul
 from tinygnn.autograd.pointwise import stepwise
 from tinygnn.autograd.segment_ops import segment_matmul
@@ -150,6 +151,7 @@ OPS = {
     ],
     "dot": [(dot, (4, 2, 3), (2, 3))],
     "gather": [(lambda x: edge_ops.gather(EDGES, x), (N, 2))],
+    "complex_product": [(complex_product, (3, 4), (3, 4))],
     "grouped_matmul": [
         (lambda x, w: grouped_matmul(x, w, np.array([2, 0, 3])), (5, 4), shape)
         for shape in [(3, 4, 2), (3, 2, 2, 3)]
