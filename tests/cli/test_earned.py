@@ -196,6 +196,13 @@ def test_a_split_of_edges_is_obeyed(task, words, directed):
     assert not splits.audit(stages) and len(stages.val.labels)
 
 
+def test_a_split_of_ratings_is_obeyed_unless_it_is_ignored():
+    parts = np.resize(["train", "test"], len(PAIRS))
+    write("r.csv", {"user": PAIRS[:, 0], "item": PAIRS[:, 1], "split": parts})
+    for ignore, count in ([], len(PAIRS) // 2), (["split"], 0):
+        assert len(experiment.load("r.csv", model="mf", ignore=ignore).facts.test) == count
+
+
 def test_a_model_remembers_how_numbers_are_written(capsys):
     income = [f"{50 + i % 9}.{i % 7}00" for i in range(N)]
     write("n.csv", {"id": range(N), "income": income, "label": NOISE > 0}, ";")

@@ -107,8 +107,9 @@ class Table:
         if gaps := (MISSING if numeric else {""}).intersection(cells):
             row, j = np.argwhere(np.isin(codes.T, [cells.index(gap) for gap in gaps]))[0].tolist()
             raise ValueError(f"{self.where(row)}: the id in column {names[j]} is missing")
-        keys = np.array([int(whole(c)) for c in cells], int) if numeric else np.array(cells, object)
-        ids, places = in_order(keys)
+        ids, places = (
+            in_order(np.array([int(whole(c)) for c in cells], int)) if numeric else _sorted(cells)
+        )
         return ids, places[codes]
 
     def keys(self, name: str) -> np.ndarray:
@@ -151,10 +152,18 @@ def in_order(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`np.unique(keys, return_inverse=True)`, but faster for text and for small integers."""
     if keys.dtype == object:
         words, codes = factorize(keys.tolist())
-        order = np.array(sorted(range(len(words)), key=words.__getitem__), int)
-        return np.array(words, object)[order], np.argsort(order)[codes]
+        ordered, places = _sorted(words)
+        return ordered, places[codes]
     if not keys.size or keys.min() < 0 or keys.max() >= 8 * len(keys):
         return np.unique(keys, return_inverse=True)
     present = np.zeros(keys.max() + 1, bool)
     present[keys] = True
     return np.flatnonzero(present), (np.cumsum(present) - 1)[keys]
+
+
+def _sorted(words: list[Any]) -> tuple[np.ndarray, np.ndarray]:
+    """(these different words in order, each one's place among them)"""
+    order = np.fromiter(sorted(range(len(words)), key=words.__getitem__), np.int64, len(words))
+    places = np.empty_like(order)
+    places[order] = np.arange(len(order))
+    return np.fromiter(words, object, len(words))[order], places

@@ -177,13 +177,16 @@ class TextTable(Table):
                 columns = self._load(attempt, has_gaps)
                 if any(any(columns.pop(name)) for name in padding):
                     return None
-                first = columns[self.names[0]]
-                starts = set(first.tolist()) if first.dtype == object else set()
-                has_marks = (b"#" in body or b"%" in body) and any(c[:1] in "#%" for c in starts)
-                if has_marks or "" in starts or (self.has_header and self.first_row[0] in starts):
-                    return None
-                return None if first.dtype.kind == "f" and np.isnan(first).any() else columns
+                return columns if self._starts_data(columns[self.names[0]]) else None
         return None
+
+    def _starts_data(self, first: np.ndarray) -> bool:
+        """Whether no cell of the first column could be of an empty row, a comment or a header."""
+        if first.dtype != object:
+            return not np.isnan(first).any()
+        if (b"#" in self._body or b"%" in self._body) and any(c[:1] in "#%" for c in first):
+            return False
+        return bool(first.all()) and not (self.has_header and self.first_row[0] in first)
 
     def _load(self, kinds: dict[str, str], has_gaps: bool = False) -> dict[str, np.ndarray]:
         convert: Any = {"O": cache(str.strip)}  # with the cache, equal cells are stored once
