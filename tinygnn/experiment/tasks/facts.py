@@ -69,7 +69,8 @@ class FactsTask(TypedTask):
         names = self.columns(request.roles, tables[0])
         rows = [_facts(table, names, tables[0]) for table in tables]
         self.check_reading(request.roles, tables[0], rows[0])
-        if split := len(tables) == 1 and request.column("split"):
+        split = request.column("split") if len(tables) == 1 else None
+        if split and split not in map(tables[0].find, request.ignore):
             masks = parts(tables[0], split)
             rows = [rows[0][mask] for mask in (~masks[1] & ~masks[2], *masks[1:])]
         problem = self.from_dataset(self.datasets.from_names(*rows, name=request.name))
