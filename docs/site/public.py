@@ -1,6 +1,8 @@
 """The library's public names. As a script, it lists the parameters that no docstring names.
 
 python docs/site/public.py [PREFIX]     such as tinygnn.nn; the exit status is 1 if it lists any
+
+What the package's own docstring explains once, for all, need not be named again.
 """
 
 import inspect
@@ -15,6 +17,10 @@ from typing import Any
 import tinygnn
 
 HIDDEN = "_", "on_"  # private methods, and those that only the library calls, on an observer
+TERMS = re.findall(r"(?m)^(\w+(?:, \w+)*) {2,}", inspect.getdoc(tinygnn) or "")
+SHARED = {name for term in TERMS for name in term.split(", ")}
+# These take the arguments of their namesakes in PyTorch, whose manual describes them.
+AS_IN_PYTORCH = "tinygnn.Tensor.", "tinygnn.autograd.functions.", "tinygnn.nn.init."
 
 
 def exports(module: ModuleType) -> dict[str, Any]:
@@ -64,7 +70,16 @@ def members(cls: type, public: list[Any]) -> list[str]:
 
 
 def unnamed_parameters() -> Iterator[tuple[str, list[str]]]:
-    """A method's parameters may also be named in its class. A doctest does not count."""
+    """Each public signature, with the parameters that nothing explains."""
+    for path, names in _signatures():
+        yield path, [] if path.startswith(AS_IN_PYTORCH) else names
+
+
+def _signatures() -> Iterator[tuple[str, list[str]]]:
+    """A method's parameters may also be named in its class, or where a base class defines it.
+
+    A doctest does not count.
+    """
     public = homes()
     for path, x in public.items():
         if not is_ours(x) or not (inspect.isclass(x) or inspect.isfunction(x)):
@@ -77,7 +92,9 @@ def unnamed_parameters() -> Iterator[tuple[str, list[str]]]:
             yield path, _missing(x, text + _prose(x.__init__))
         for name in members(x, list(public.values())):
             if inspect.isroutine(method := getattr(x, name)) and callable(method):
-                yield f"{path}.{name}", _missing(method, text + _prose(method))
+                above = (_prose(getattr(base, name)) for base in x.__mro__ if hasattr(base, name))
+                is_bound = inspect.isfunction(inspect.getattr_static(x, name))
+                yield f"{path}.{name}", _missing(method, text + "".join(above), is_bound)
 
 
 def _prose(x: Any) -> str:
@@ -87,8 +104,9 @@ def _prose(x: Any) -> str:
     return re.sub(r"(?ms)^ *>>> .*?(?:\n\n|\Z)", "", text) + "\n"
 
 
-def _missing(function: Any, text: str) -> list[str]:
-    names = [name for name in inspect.signature(function).parameters if name not in ("self", "cls")]
+def _missing(function: Any, text: str, is_bound: bool = False) -> list[str]:
+    """With `is_bound`, the first parameter is the object itself, whatever it is called."""
+    names = [x for x in list(inspect.signature(function).parameters)[is_bound:] if x not in SHARED]
     return [name for name in names if name[0] != "_" and not re.search(rf"\b{name}\b", text)]
 
 
