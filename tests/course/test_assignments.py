@@ -14,7 +14,7 @@ from tinygnn.course.grader.worker import run_test
 FOLDER = Path(__file__).parents[2] / "tutorials" / "assignments"
 # styles/NAME.txt holds right answers to NAME.py. Each "# %%" starts a whole set in another style.
 STYLES = [
-    pytest.param(path.stem, text, id=f"{path.stem[0]}: {text.splitlines()[0]}")
+    pytest.param(path.stem, text, id=f"{path.stem.split('_')[0]}: {text.splitlines()[0]}")
     for path in sorted(Path(__file__).with_name("styles").glob("*.txt"))
     for text in path.read_text().split("# %% ")[1:]
 ]

@@ -24,7 +24,9 @@ from tinygnn.course.grader.roster import roster
 pytest.importorskip("jupytext")
 
 ROOT = Path(__file__).parents[2]
-ASSIGNMENTS = sorted(ROOT.glob("tutorials/assignments/*.py"))
+ASSIGNMENTS = sorted(
+    ROOT.glob("tutorials/assignments/*.py"), key=lambda p: int(p.stem.split("_")[0])
+)
 REGION = re.compile(r"^( *)### BEGIN (SOLUTION|HIDDEN TESTS)\n(.*?)### END \2\n", re.M | re.S)
 
 SOLVED = """# %% [markdown]
