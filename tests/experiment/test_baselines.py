@@ -10,7 +10,8 @@ from scipy import stats
 from tinygnn import Graph, cli, datasets, experiment, metrics, splits, train
 
 BLOCKS = datasets.block_model([30, 30, 30], 0.25, 0.01, noise=6, rng=0)
-QUICK = {"epochs": 10, "walks_per_node": 3, "walk_length": 10, "progress": False}
+QUICK = {"epochs": 10, "progress": False}
+SHORT_WALKS = {"walks_per_node": 3, "walk_length": 10}
 SHALLOW = ["label-propagation", "correct-and-smooth", "deepwalk", "node2vec"]
 
 
@@ -34,7 +35,8 @@ def test_no_test_label_is_read_and_a_saved_model_answers_the_same(model, tmp_pat
     y = BLOCKS.y.copy()
     y[split.test] = (y[split.test] + 1) % 3
     data = [replace(each, split=split) for each in (BLOCKS, with_labels(y))]
-    run, other = (experiment.run(each, model, **QUICK).best for each in data)
+    options = QUICK | (SHORT_WALKS if model in ("deepwalk", "node2vec") else {})
+    run, other = (experiment.run(each, model, **options).best for each in data)
     assert run.test > 0.7 and (run.predictor.outputs == other.predictor.outputs).all()
     run.predictor.save(tmp_path / "model.npz")
     loaded = experiment.Predictor.load(tmp_path / "model.npz")
@@ -43,6 +45,21 @@ def test_no_test_label_is_read_and_a_saved_model_answers_the_same(model, tmp_pat
         loaded.output(BLOCKS.graph.select_edges(np.arange(10)))
     with pytest.raises(ValueError, match="no --inductive"):
         experiment.run(BLOCKS, model, inductive=True)
+
+
+@pytest.mark.parametrize(
+    "models, option", [(["gcn"], "p"), (["deepwalk"], "q"), (["mlp", "gcn"], "walk_length")]
+)
+def test_a_setting_that_no_model_has_is_refused(models, option):
+    with pytest.raises(ValueError, match=f"--{option.replace('_', '-')} is for --model .*node2vec"):
+        experiment.compare(BLOCKS, models, **{option: 2})
+
+
+def test_a_setting_goes_to_the_models_that_have_it():
+    models = ["gcn", "deepwalk", "node2vec"]
+    table = experiment.compare(BLOCKS, models, 1, q=2, **QUICK, **SHORT_WALKS)
+    got = [(report.settings.q, report.settings.walk_length) for report in table.reports]
+    assert got == [(None, 40), (1, 10), (2, 10)]
 
 
 def test_label_propagation_of_values_and_of_several_labels():

@@ -9,7 +9,7 @@ import numpy as np
 
 from tinygnn.datasets import Dataset
 from tinygnn.experiment.defaults import default_settings
-from tinygnn.experiment.networks import check_model
+from tinygnn.experiment.networks import check_model, only_for
 from tinygnn.experiment.problem import Problem
 from tinygnn.experiment.repeats import Report, run
 from tinygnn.experiment.runs import Run
@@ -78,7 +78,7 @@ def compare(
     data     a data set or a problem
     models   their names. The first is the one that the others are compared with.
     runs     by default one for each fold or published split, or else 5
-    options  as for `run`
+    options  as for `run`. One that only some of the models have, such as `p`, goes to those.
 
     >>> from tinygnn import datasets
     >>> table = compare(datasets.load("karate"), ["mlp", "label-propagation"], 2, epochs=5)
@@ -89,8 +89,9 @@ def compare(
         raise ValueError(f"give a list of different models to compare, not {models!r}")
     problem = data if isinstance(data, Problem) else Problem.from_dataset(data, options.get("task"))
     task = TASKS[problem.task]
-    changes = {k: v for k, v in options.items() if k not in signature(run).parameters}
-    settings = [default_settings(problem, model, **changes) for model in models]
+    how = {k: options.pop(k) for k in signature(run).parameters if k in options}
+    changes = {model: _changes_for(model, models, options) for model in models}
+    settings = [default_settings(problem, model, **changes[model]) for model in models]
     for s in settings:  # before any time is spent
         check_model(s, problem.task)
         task.check(problem, s)
@@ -98,4 +99,10 @@ def compare(
         raise ValueError("these models are scored differently by default: choose one --metric")
     if runs is None:
         runs = task.num_folds(problem, settings[0]) or len(problem.splits) or RUNS
-    return Comparison([run(problem, model, runs, **options) for model in models])
+    return Comparison([run(problem, model, runs, **how, **changes[model]) for model in models])
+
+
+def _changes_for(model: str, models: Sequence[str], changes: dict[str, Any]) -> dict[str, Any]:
+    """All but the settings that belong to its rivals. One that nobody has stays, to be refused."""
+    owners = {name: set(only_for(name)).intersection(models) for name in changes}
+    return {k: v for k, v in changes.items() if model in owners[k] or not owners[k]}

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 ALPHAS = 0.5, 0.8, 0.9, 0.99
 BIASES = (1.0, 0.5), (1.0, 2.0), (0.25, 0.25)  # node2vec's p and q: outwards, nearby, and both ways
+WALK_OPTIONS = "walks_per_node", "walk_length", "window"
 TINY = 1e-6  # keeps the logarithm of a share finite
 
 
@@ -113,7 +114,7 @@ def node2vec(setup: Setup, progress: bool) -> Iterator[Trial]:
     from tinygnn import shallow
 
     task, s = _whole_graph(setup), setup.settings
-    options = {name: getattr(s, name) for name in ("walks_per_node", "walk_length", "window")}
+    options = {name: getattr(s, name) for name in WALK_OPTIONS}
     is_open = s.p is None and s.q is None
     for p, q in BIASES if is_open else [(1 if s.p is None else s.p, 1 if s.q is None else s.q)]:
         z = shallow.node2vec(task.graph, s.hidden, p, q, progress=progress, **options)
