@@ -15,6 +15,7 @@ HEADS: dict[str, Callable[[int, int], nn.Module]] = {
     "concat": lambda width, outputs: nn.ConcatHead(width, outputs, hidden_channels=width),
     "bilinear": nn.BilinearHead,
 }
+_OF_WALKS = "p", "q", *trials.WALK_OPTIONS
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class ModelSpec:
     edge_features: bool = True  # whether it passes them on to a layer that reads them
     edges: bool = True  # False: its graph has none, so that a GCN layer is a Linear layer
     fit: Callable[..., Iterable[trials.Trial]] | None = None  # in place of the training loop
-    lacks: tuple[str, ...] = ()  # settings that `build` does not read, and that are refused
+    lacks: tuple[str, ...] = _OF_WALKS  # settings that it does not read, and that are refused
 
 
 def gnn_options(s: Settings, edge_dim: int, *more: str) -> dict[str, Any]:
@@ -79,7 +80,7 @@ def _on_pairs(network: Callable[..., nn.Module]) -> ModelSpec:
         return network(inputs, s.hidden, outputs, edge_dim=edge_dim or None, **options)
 
     defaults = {"layers": 3, "dropout": 0.0, "lr": 0.002, "epochs": 50}
-    lacks = "layer", "dropout", "heads", "max_distance", *_OF_STACKS
+    lacks = "layer", "dropout", "heads", "max_distance", *_OF_STACKS, *_OF_WALKS
     return ModelSpec(("graph", "molecule"), defaults, build, lacks=lacks)
 
 
@@ -109,19 +110,19 @@ _MLP = {"layer": "gcn"}
 _WALKS = {"features": "", "hidden": 128, "weight_decay": 1e-4, "patience": None, "epochs": 200}
 
 
-def _shallow(fit: Callable[..., Iterable[trials.Trial]], **defaults: Any) -> ModelSpec:
-    return ModelSpec(("node",), defaults, trials.no_weights, fit=fit)
+def _shallow(fit: Callable, lacks: tuple[str, ...] = _OF_WALKS, **defaults: Any) -> ModelSpec:
+    return ModelSpec(("node",), defaults, trials.no_weights, fit=fit, lacks=lacks)
 
 
 MODELS: dict[str, ModelSpec] = {
     "mlp": ModelSpec(defaults=_MLP, edges=False),
     "label-propagation": _shallow(trials.label_propagation, features=""),
     "correct-and-smooth": _shallow(trials.correct_and_smooth, features="", **_MLP),
-    "deepwalk": _shallow(trials.node2vec, p=1.0, q=1.0, **_WALKS),
-    "node2vec": _shallow(trials.node2vec, **_WALKS),
+    "deepwalk": _shallow(trials.node2vec, lacks=("p", "q"), p=1.0, q=1.0, **_WALKS),
+    "node2vec": _shallow(trials.node2vec, lacks=(), **_WALKS),
     "jknet": ModelSpec(defaults={"layer": "sage", "layers": 3, "jk": "cat"}),
     "diffpool": ModelSpec(("graph", "molecule"), _DIFFPOOL, _diffpool, edge_features=False),
-    "gps": ModelSpec(("graph", "molecule"), _GPS, _gps, lacks=_OF_STACKS),
+    "gps": ModelSpec(("graph", "molecule"), _GPS, _gps, lacks=_OF_STACKS + _OF_WALKS),
     "subgraph-gnn": _on_pairs(models.SubgraphGNN),
     "ppgn": _on_pairs(models.PPGN),
     "gae": ModelSpec(("link",), {"layer": "gcn"}),
