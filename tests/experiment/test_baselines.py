@@ -51,7 +51,7 @@ def test_no_test_label_is_read_and_a_saved_model_answers_the_same(model, tmp_pat
     "models, option", [(["gcn"], "p"), (["deepwalk"], "q"), (["mlp", "gcn"], "walk_length")]
 )
 def test_a_setting_that_no_model_has_is_refused(models, option):
-    with pytest.raises(ValueError, match=f"--{option.replace('_', '-')} is for --model .*node2vec"):
+    with pytest.raises(ValueError, match=f"--{option.replace('_', '-')} does not apply"):
         experiment.compare(BLOCKS, models, **{option: 2})
 
 

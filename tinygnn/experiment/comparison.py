@@ -9,7 +9,7 @@ import numpy as np
 
 from tinygnn.datasets import Dataset
 from tinygnn.experiment.defaults import default_settings
-from tinygnn.experiment.networks import check_model, only_for
+from tinygnn.experiment.networks import check_model, model_spec
 from tinygnn.experiment.problem import Problem
 from tinygnn.experiment.repeats import Report, run
 from tinygnn.experiment.runs import Run
@@ -103,6 +103,7 @@ def compare(
 
 
 def _changes_for(model: str, models: Sequence[str], changes: dict[str, Any]) -> dict[str, Any]:
-    """All but the settings that belong to its rivals. One that nobody has stays, to be refused."""
-    owners = {name: set(only_for(name)).intersection(models) for name in changes}
-    return {k: v for k, v in changes.items() if model in owners[k] or not owners[k]}
+    """Without those that it lacks and another has. One that all lack stays, to be refused."""
+    lacks = set(model_spec(model).lacks)
+    for_others = lacks - lacks.intersection(*(model_spec(other).lacks for other in models))
+    return {name: value for name, value in changes.items() if name not in for_others}
