@@ -29,7 +29,8 @@ _MOVING = """
 EXACT = _COUNTING | set(_MOVING.split())
 _ARITHMETIC = "add_", "sub_", "mul_", "pow_"
 _VIEWS: dict[str, Callable[..., np.ndarray]] = {  # a write into these reaches the integers
-    **dict.fromkeys(("cpu", "detach"), lambda x: x),
+    "cpu": lambda x: x,
+    "detach": lambda x: x,
     "unsqueeze": lambda x, dim: np.expand_dims(x, dim),
 }
 

@@ -98,7 +98,7 @@ class Tree(Habits):
 
     def state_dict(self) -> dict[str, np.ndarray]:
         """A copy of every parameter and buffer, which later training does not change."""
-        state = {}
+        state: dict[str, np.ndarray] = {}
         for name, part in self._state().items():
             state[name] = _array(part).copy().view(NumPyFirst)
         return state
