@@ -176,7 +176,7 @@ class Trace(Watcher):
             return
         x = as_tensor(sender_side(x))
         if weight is not None:
-            weight = np.array(edge_weights(graph, as_tensor(weight), x))
+            weight = np.array(edge_weights(graph, Tensor(weight), x))
         self._add(graph, "sent", x, weight, reduce, out)
 
     # Making sense of it

@@ -23,7 +23,7 @@ from tinygnn.train.tasks import NodeTask, Task
 WORTHWHILE = 0.8  # of the whole graph's work; nearer to 1, the blocks' own costs eat the gain
 DENSE_GAIN = 16  # a dense product does about this many multiplications in the time of a sparse one
 MAX_DENSE = 2**25  # entries up to which sparse features are made dense for that reason
-CHECKED = 2**12  # entries of each field that are watched for a change
+CHECKED = 2**10  # entries of each field that are watched for a change
 
 
 class Plan(NamedTuple):
