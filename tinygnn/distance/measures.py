@@ -25,6 +25,10 @@ def ged(
     width      how many partial maps "beam" keeps
     limit      how much work "exact" may do on a pair before it raises `WorkLimitError`
 
+    `width` and `limit` are given by name, as `effort`.
+
+    "hungarian" is from Riesen and Bunke 2009, https://doi.org/10.1016/j.imavis.2008.04.004
+
     >>> path = Graph.from_edges([(0, 1), (1, 2)])
     >>> ged(path, Graph.from_edges([(0, 1), (1, 2), (2, 0)])), ged(path, Graph([], 1))
     (1, 4)
@@ -33,7 +37,10 @@ def ged(
 
 
 def ged_bounds(g: Graph, h: Graph, width: int = WIDTH) -> tuple[int, int]:
-    """lower <= ged(g, h) <= upper, the best that the beam and the assignment can prove."""
+    """lower <= ged(g, h) <= upper, the best that the beam and the assignment can prove.
+
+    The result is (lower, upper). `width` is how many partial maps the beam keeps.
+    """
     lower, upper = paired_bounds([g], [h], width, progress=False)[:, 0].tolist()
     return lower, upper
 
@@ -43,8 +50,9 @@ def mcs(
 ) -> Any:
     """The number of nodes in a largest common induced subgraph, which need not be connected.
 
-    Its nodes agree in their labels, edges and non-edges. "beam" gives a lower bound. The options
-    are those of `ged`.
+    Its nodes agree in their labels, edges and non-edges. `method` is "exact", or "beam" for a lower
+    bound. `normalize` divides by the mean number of nodes in g and h, and `effort` is the `width`
+    or `limit` of `ged`.
 
     >>> mcs(Graph.from_edges([(0, 1), (1, 2)]), Graph.from_edges([(0, 1), (1, 2), (2, 0)]))
     2
@@ -64,7 +72,8 @@ def ged_matrix(
 ) -> np.ndarray:
     """[i, j] = ged(gs[i], hs[j]), much faster than pair by pair. Without `hs`, gs against itself.
 
-    The jobs run on this process's threads, or on `executor`, such as a ProcessPoolExecutor.
+    The jobs run on this process's threads, or on `executor`, such as a ProcessPoolExecutor. The
+    result is (len(gs), len(hs)). `method`, `normalize` and `effort` are as for `ged`.
 
     >>> ged_matrix([Graph([], 1), Graph([], 2), Graph.from_edges([(0, 1)])]).tolist()
     [[0, 1, 2], [1, 0, 1], [2, 1, 0]]
@@ -82,7 +91,10 @@ def mcs_matrix(
     progress: bool = True,
     **effort: int,
 ) -> np.ndarray:
-    """[i, j] = mcs(gs[i], hs[j]), with the options of `ged_matrix`."""
+    """[i, j] = mcs(gs[i], hs[j]), with the options of `ged_matrix`.
+
+    `method`, `normalize` and `effort` are as for `mcs`. The jobs run on `executor`, if it is given.
+    """
     return _matrix(Method("mcs", method, **effort), gs, hs, normalize, executor, progress)
 
 
@@ -97,7 +109,11 @@ def paired(
     progress: bool = True,
     **effort: int,
 ) -> np.ndarray:
-    """[p] = the `measure`, "ged" or "mcs", of gs[p] and hs[p], with the options of `ged_matrix`."""
+    """[p] = the `measure`, "ged" or "mcs", of gs[p] and hs[p], with the options of `ged_matrix`.
+
+    The result is (P,), for P pairs. `method`, `normalize` and `effort` are as for the measure's own
+    function. The jobs run on `executor`, if it is given.
+    """
     how = Method(measure, method, **effort)
     return how.answer(*how.bounds(PairList.zipped(gs, hs), normalize, executor, progress))
 
@@ -105,7 +121,7 @@ def paired(
 def paired_bounds(
     gs: Iterable[Graph], hs: Iterable[Graph], width: int = WIDTH, *, progress: bool = True
 ) -> np.ndarray:
-    """(2, P): `ged_bounds` of gs[p] and hs[p]."""
+    """(2, P): `ged_bounds` of gs[p] and hs[p], with a beam of this `width`."""
     pairs = PairList.zipped(gs, hs)
     bounds = Method("ged", "beam", width).bounds(pairs, progress=progress)
     gap = np.flatnonzero(bounds[0] < bounds[1])

@@ -12,7 +12,7 @@ from tinygnn.graph import Graph
 
 
 class Edit(NamedTuple):
-    """One edit, such as ("delete edge", (0, 2))."""
+    """One edit: its `kind` and the `nodes` that it touches, such as ("delete edge", (0, 2))."""
 
     kind: str
     nodes: tuple[int, ...]
@@ -20,7 +20,7 @@ class Edit(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class EditPath:
-    """Edits that turn g into h. Nodes keep g's numbers, and inserted ones are numbered after them.
+    """The `edits` that turn g into h. Nodes keep g's numbers, and inserted ones come after them.
 
     image   the node of h that each of these nodes becomes, or -1 if it is deleted
     labels  (2, nodes) each node's label as a number, before and after; -1 where it does not exist
@@ -56,6 +56,8 @@ def _matches(how: Method, g: Graph, h: Graph) -> tuple[PairList, np.ndarray, boo
 def edit_path(g: Graph, h: Graph, method: str = "exact", **effort: int) -> EditPath:
     """A shortest list of edits from g to h; with "beam" or "hungarian", a short one.
 
+    `method` and `effort` (`width` or `limit`) are as for `ged`. The result is an `EditPath`.
+
     >>> edit_path(Graph.from_edges([(0, 1)], x=[6, 8]), Graph([], x=[7]))
     EditPath(delete edge 0-1, delete node 1, relabel node 0)
     """
@@ -86,6 +88,9 @@ def edit_path(g: Graph, h: Graph, method: str = "exact", **effort: int) -> EditP
 
 def common_subgraph(g: Graph, h: Graph, method: str = "exact", **effort: int) -> np.ndarray:
     """(2, k): the nodes of a largest common induced subgraph in g, and their partners in h.
+
+    `method` is "exact", or "beam", which may find a smaller one. `effort` is the `width` or `limit`
+    of `ged`.
 
     >>> common_subgraph(Graph([], x=[6, 8, 7]), Graph([], x=[7, 6])).tolist()
     [[0, 2], [1, 0]]

@@ -45,10 +45,11 @@ def precision_at_k(true: ArrayLike, found: ArrayLike, k: int = 10) -> float:
 
 
 def ranking(true: ArrayLike, found: ArrayLike, k: int = 10) -> Ranking:
-    """Compare two (queries, graphs) matrices of distances, row by row.
+    """Compare the `true` and the `found` distances, each (queries, graphs), row by row.
 
     Tau-b leaves tied pairs out of its denominators, and rho gives ties their mean rank. A row in
-    which either side is constant has no order, and scores 0 on both.
+    which either side is constant has no order, and scores 0 on both. The result holds the means of
+    Kendall's tau, Spearman's rho and the precision at `k`.
 
     >>> [round(score, 3) for score in ranking([[1, 2, 3]], [[1, 3, 2]], k=1)]
     [0.333, 0.5, 1.0]
@@ -68,7 +69,8 @@ def classify(z: ArrayLike, y: ArrayLike, split: Split) -> float:
     """The test accuracy of logistic regression on frozen embeddings z (graphs, D).
 
     The inputs are whitened on the training part. The validation loss chooses how far the weak
-    directions are stretched.
+    directions are stretched. `y` (graphs,) holds the classes, and `split` the training, validation
+    and test rows.
     """
     z, y = as_array(z, "z").astype(np.float64), as_array(y, "y")
     if np.isinf(z).any():

@@ -25,7 +25,10 @@ DEGREE_STEPS = np.arange(1, 5)  # a node's input says which of these its degree 
 class AttentionPool(nn.Module):
     """pooled = sum over v of gate[v] u[v], with gate[v] = sigmoid(u[v] . relu(theta mean(u)))
 
-    The gates are no softmax: they need not add up to 1, so a larger graph keeps a larger sum.
+    The gates are no softmax: they need not add up to 1, so a larger graph keeps a larger sum. u is
+    (N, `channels`), and each graph gets one row of that width.
+
+    Bai et al. 2019, https://arxiv.org/abs/1904.01098
 
     >>> pool = AttentionPool(1)
     >>> pool.theta.weight.data[:] = 0  # every gate is sigmoid(0) = 1/2
@@ -56,6 +59,10 @@ class UGraphEmb(nn.Module):
     multi_scale  False pools the last layer only
     columns      which columns of x to read; by default all
     compare      how two embeddings are meant to be compared: "distance" or "product"
+
+    K is `num_layers`, and z is (graphs, out_channels).
+
+    Bai et al. 2019, https://arxiv.org/abs/1904.01098
 
     >>> UGraphEmb(in_channels=0, out_channels=8).embed([Graph([], 1), Graph([], 5)]).shape
     (2, 8)
@@ -146,13 +153,14 @@ class UGraphEmb(nn.Module):
         return np.stack([pool.gates(u, graph).data[:, 0] for pool, u in zip(self.pools, states)])
 
     def save(self, path: FilePath) -> None:
-        """Write the settings, the weights and `about` to one .npz file."""
+        """Write the settings, the weights and `about` to one .npz file at `path`."""
         names = "in_channels hidden_channels out_channels num_layers layer pooling multi_scale"
         options = {name: getattr(self, name) for name in [*names.split(), "columns", "compare"]}
         io.save_arrays(path, "embedding", self.state_dict(), {"options": options, **self.about})
 
     @classmethod
     def load(cls, path: FilePath) -> UGraphEmb:
+        """The model that `save` wrote to `path`, in evaluation mode."""
         arrays, about = io.load_arrays(path, "embedding")
         try:
             model = cls(**about.pop("options"), rng=0).to(arrays["scale"].dtype)

@@ -14,7 +14,10 @@ WORK = 10**6  # the beam's width times the nodes squared: exact for graphs of 10
 
 
 class Matches(NamedTuple):
-    """Each is (queries, k), nearest first. Where `exact` is False, `ged` is an upper bound."""
+    """Each is (queries, k), nearest first. Where `exact` is False, `ged` is an upper bound.
+
+    `index` says which graphs were found, and `nged` is `ged` over the pair's mean number of nodes.
+    """
 
     index: np.ndarray  # type: ignore[assignment]
     ged: np.ndarray

@@ -23,6 +23,8 @@ def betweenness(graph: Graph) -> np.ndarray:
 
     where size[v] is 1, plus the nodes of any trees that hang from v and need no search.
 
+    Paper: https://doi.org/10.1080/0022250X.2001.9990249
+
     >>> betweenness(Graph.from_edges([(0, 1), (1, 2), (2, 3)])).round(3)
     array([0.   , 0.667, 0.667, 0.   ])
     """

@@ -18,10 +18,15 @@ class DiffPool(nn.Module):
     """At each level, z = embed(x, graph), and x, graph = diff_pool(z, graph, assign(x, graph)).
 
     `clusters` is the number of clusters at each level. An MLP predicts from the readouts of all
-    levels. Training adds the link and entropy losses of `nn.diff_pool`, times their weights.
+    levels. Training adds the two losses of `nn.diff_pool`, times `link_weight` and
+    `entropy_weight`.
 
-    `embed` and `assign` are `GNN`s of `layer`, to which the other `options` go. A batch norm
-    first standardises the features, so their scale is learnt from the training graphs alone.
+    `embed` and `assign` are `GNN`s of `layer`, to which the other `options` go. A batch norm first
+    standardises the features, so their scale is learnt from the training graphs alone. `readout` is
+    "sum", "mean" or "max", and `dropout` acts on the joined readouts. The output is
+    (graphs, out_channels).
+
+    Ying et al. 2018, https://arxiv.org/abs/1806.08804
 
     >>> model = DiffPool(in_channels=1, hidden_channels=8, out_channels=3, clusters=(4, 2))
     >>> model([[1], [2], [3]], Graph.from_edges([(0, 1), (1, 2)])).shape

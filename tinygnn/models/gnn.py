@@ -24,6 +24,9 @@ class GNN(nn.Module):
                  brings one.
     edge_dim     the width of `graph.edge_attr`, for "gine" and "gat"
 
+    `input_dropout` acts on x. A "gat" has `heads` that share each hidden layer's width, and
+    `output_heads` that are averaged in the last; `attention_dropout` drops attention weights.
+
     >>> model = GNN("gcn", in_channels=3, hidden_channels=16, out_channels=2)
     >>> model([[1, 0, 0], [0, 1, 0]], Graph.from_edges([(0, 1)])).shape
     (2, 2)
@@ -120,7 +123,7 @@ class GNN(nn.Module):
         return states
 
     def forward_hops(self, x: TensorLike, hops: Sequence[tuple[Graph, int]]) -> Tensor:
-        """The output for the first nodes only, from a (graph, count) for each layer; see `step`."""
+        """The first nodes' output. `hops` has a (graph, count) for each layer; see `step`."""
         h, states = F.dropout(x, self.input_dropout, self.training), []
         for i, (graph, count) in enumerate(hops):
             h = self.step(i, h, graph, count)
@@ -158,7 +161,7 @@ class GNN(nn.Module):
         return F.cat([new, old], dim=1) if self.skip == "cat" and is_hidden else new + old
 
     def finish(self, states: list[Tensor]) -> Tensor:
-        """The output, from the layers' outputs. Each row is computed on its own."""
+        """The output, from `states`, the layers' outputs. Each row is computed on its own."""
         h = states[-1]
         if self.jump is not None:
             h = self.jump([state if len(state) == len(h) else state[: len(h)] for state in states])

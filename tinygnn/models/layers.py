@@ -13,15 +13,21 @@ from tinygnn import nn
 
 
 class LayerOptions(NamedTuple):
-    """What some layers need besides their widths. The names are those of `GNN`'s arguments."""
+    """What some layers need besides their widths. The names are those of `GNN`'s arguments.
 
-    gives_logits: bool  # whether it is the last layer, with nothing after it
+    gives_logits               whether it is the last layer, with nothing after it
+    norm, inner_act            the norm and the activation of an MLP inside the layer
+    heads, attention_dropout   the number of attention heads, and the share of weights dropped
+    edge_dim                   the width of the edge features, if they are read
+    """
+
+    gives_logits: bool
     hidden_channels: int
     norm: str | None = None
     heads: int = 1
     attention_dropout: float = 0.0
     edge_dim: int | None = None
-    inner_act: str = "relu"  # of an MLP inside the layer
+    inner_act: str = "relu"
 
 
 Constructor = Callable[[int, int, LayerOptions], nn.Module]
@@ -29,13 +35,24 @@ Constructor = Callable[[int, int, LayerOptions], nn.Module]
 
 @dataclass(frozen=True)
 class LayerSpec:
+    """A row of `LAYERS`: how to make one kind of layer, and what it can take.
+
+    build           (input width, output width, `LayerOptions`) -> the layer
+    aliases         its other names
+    edge_features   whether it reads `edge_attr`: "no", "optional" or "needed"
+    bipartite       whether it takes x as a pair and reads only neighbours, as on a block
+    module          its class
+    pyg_keys        PyG's names for its attributes
+    keeps_sparse    whether it reads a sparse x without making it dense
+    """
+
     build: Constructor
     aliases: tuple[str, ...] = ()
-    edge_features: str = "optional"  # whether it reads `edge_attr`: "no", "optional" or "needed"
-    bipartite: bool = False  # whether it takes x as a pair and reads only neighbours, as on a block
-    module: type | None = None  # its class,
-    pyg_keys: Mapping[str, str] = field(default_factory=dict)  # and PyG's names for its attributes
-    keeps_sparse: bool = False  # whether it reads a sparse x without making it dense
+    edge_features: str = "optional"
+    bipartite: bool = False
+    module: type | None = None
+    pyg_keys: Mapping[str, str] = field(default_factory=dict)
+    keeps_sparse: bool = False
 
     def __call__(self, inputs: int, outputs: int, options: LayerOptions) -> nn.Module:
         return self.build(inputs, outputs, options)

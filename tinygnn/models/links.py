@@ -21,14 +21,17 @@ class EdgePredictor(nn.Module):
         return self.encoder(x, graph)
 
     def forward(self, x: TensorLike, graph: Graph, pairs: ArrayLike) -> Tensor:
-        """(k, the head's outputs)."""
+        """(k, the head's outputs), for the `pairs` (2, k) of nodes."""
         return self.head(self.encode(x, graph), pairs)
 
 
 class GAE(EdgePredictor):
     """The graph auto-encoder (Kipf and Welling 2016): P(u, v are joined) = sigmoid(z[u] . z[v]).
 
-    The paper's encoder is `GNN("gcn", features, 32, 16)`. The model gives logits.
+    The paper's encoder is `GNN("gcn", features, 32, 16)`. The model gives logits. Another `head`,
+    such as an `nn.BilinearHead`, takes the place of the dot product.
+
+    Paper: https://arxiv.org/abs/1611.07308
 
     >>> GAE(lambda x, graph: x)([[1, 2], [3, 4]], Graph([], 2), [[0], [1]])
     Tensor([[11.]])
@@ -38,13 +41,14 @@ class GAE(EdgePredictor):
         super().__init__(encoder, head or nn.DotHead())
 
     def decode(self, z: TensorLike, pairs: ArrayLike) -> Tensor:
-        """The logit of each pair, (k,)."""
+        """The logits (k,) of the `pairs` (2, k), from the embeddings z."""
         return self.head(z, pairs).squeeze(1)
 
     def recon_loss(self, z: Tensor, positive: ArrayLike, negative: ArrayLike) -> Tensor:
         """-mean ln P(edge) - mean ln(1 - P(non-edge)), as in PyG.
 
         With sampled negatives, this estimates the paper's loss over all N x N pairs, times two.
+        `positive` holds edges and `negative` non-edges, each (2, pairs).
         """
         missed, invented = -self.decode(z, positive), self.decode(z, negative)
         return F.softplus(missed).mean() + F.softplus(invented).mean()
@@ -53,7 +57,10 @@ class GAE(EdgePredictor):
 class VGAE(GAE):
     """The variational GAE: z = mu + exp(log_std) * noise in training, and z = mu in evaluation.
 
-    The encoder gives mu || log_std, so the paper's is `GNN("gcn", features, 32, 2 * 16)`.
+    The encoder gives mu || log_std, so the paper's is `GNN("gcn", features, 32, 2 * 16)`. `head` is
+    as for `GAE`.
+
+    Kipf and Welling 2016, https://arxiv.org/abs/1611.07308
     """
 
     def __init__(
@@ -89,6 +96,6 @@ class VGAE(GAE):
         return (mu * mu + (2 * log_std).exp() - 1 - 2 * log_std).sum() / (2 * len(mu))
 
     def with_penalty(self, x: TensorLike, graph: Graph, pairs: ArrayLike) -> tuple[Tensor, Tensor]:
-        """The logits, and what a task adds to its loss: the paper's KL / N."""
+        """The logits of `pairs`, and what a task adds to its loss: the paper's KL / N."""
         mu, log_std = self.distribution(x, graph)
         return self.head(self.sample(mu, log_std), pairs), self.kl_loss(mu, log_std) / len(mu)

@@ -19,6 +19,10 @@ ROUNDS = 16
 class ClusterSampler(Sampler):
     """The graph is cut once. A sample is a few random clusters, with the edges between them too.
 
+    `partition` cuts it into `num_clusters`, and a batch takes `clusters_per_batch` of them.
+
+    Chiang et al. 2019, https://arxiv.org/abs/1905.07953
+
     >>> two_triangles = Graph.from_edges([(0, 1), (1, 2), (2, 0), (2, 3), (3, 4), (4, 5), (5, 3)])
     >>> ClusterSampler(two_triangles, 2).sample([4]).nodes
     array([4, 3, 5])
@@ -37,6 +41,7 @@ class ClusterSampler(Sampler):
         return [seeds for seeds in parts if len(seeds)]
 
     def sample(self, seeds: ArrayLike, *, rng: Seed = None) -> Sample:
+        """The subgraph on all the clusters that hold one of the `seeds`."""
         seeds = node_numbers(self.graph, seeds)
         chosen = np.bincount(self.cluster[seeds], minlength=self.num_clusters) > 0
         return induced(self.graph, seeds, np.flatnonzero(chosen.take(self.cluster)))
@@ -46,7 +51,8 @@ def partition(graph: Graph, num_clusters: int, *, rng: Seed = None) -> np.ndarra
     """(N,) each node's cluster, with few edges between clusters. None is over 1.1 times the mean.
 
     Nodes are lined up with their close neighbours and cut into equal lengths. Then, a few times,
-    they move to the cluster that holds most of their neighbours, if it has room.
+    they move to the cluster that holds most of their neighbours, if it has room. Clusters are
+    numbered from 0 to `num_clusters` - 1.
     """
     n, rng = graph.num_nodes, generator(rng)
     if not 1 <= operator.index(num_clusters) <= n:

@@ -17,7 +17,9 @@ class NeighbourSampler(Sampler):
     """Each seed keeps `fanouts[0]` of its edges in, each node so reached `fanouts[1]`, and so on.
 
     Give one fan-out for each layer; -1 keeps all edges. They are drawn uniformly without
-    replacement, and a node that is reached twice draws once.
+    replacement, and a node that is reached twice draws once. A batch has `batch_size` seeds.
+
+    Hamilton, Ying and Leskovec 2017, https://arxiv.org/abs/1706.02216
 
     >>> star = Graph.from_edges([(0, leaf) for leaf in range(1, 7)])
     >>> sample = NeighbourSampler(star, [2]).sample([0])
@@ -35,6 +37,7 @@ class NeighbourSampler(Sampler):
         self.fanouts: list[int] = given.tolist()
 
     def sample(self, seeds: ArrayLike, *, rng: Seed = None) -> Sample:
+        """The nodes `seeds`, and the edges and nodes that are drawn around them, hop by hop."""
         graph, rng = self.graph, generator(rng)
         frontier = node_numbers(graph, seeds)
         nodes, edges, senders, receivers, hops = [frontier], [], [], [], [(len(frontier), 0)]

@@ -70,7 +70,10 @@ class Sample:
 
 
 class Sampler:
-    """A new kind of sampler writes `sample`, and `batches` if its seeds are not simply shuffled."""
+    """A new kind of sampler writes `sample`, and `batches` if its seeds are not simply shuffled.
+
+    Seeds are the nodes whose output is wanted, and a batch has `batch_size` of them.
+    """
 
     def __init__(self, graph: Graph, batch_size: int) -> None:
         if operator.index(batch_size) < 1:

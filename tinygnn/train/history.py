@@ -10,7 +10,7 @@ from tinygnn.nn import Module
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A model's loss and score on one stage, with the outputs and targets behind them."""
+    """A model's loss and score on one stage, with each example's `output` and `target`."""
 
     loss: float
     score: float
@@ -20,7 +20,11 @@ class Evaluation:
 
 @dataclass(repr=False)
 class History:
-    """One entry for each epoch. `best_epoch`, counted from 0, gave the weights that were kept."""
+    """One entry for each epoch. `best_epoch`, counted from 0, gave the weights that were kept.
+
+    `train_loss`, `val_loss` and `val_score` are the lists. `metric` names the score, and
+    `higher_is_better` says which way it improves.
+    """
 
     metric: str
     train_loss: list[float] = field(default_factory=list)

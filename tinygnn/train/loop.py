@@ -36,8 +36,9 @@ def fit(
 
     The best epoch has the best validation score, with ties going to the lower validation loss.
     Training stops after `patience` epochs in which neither improved. Without `validate`, the last
-    weights are kept. The default optimiser is Adam at 0.01. `scheduler` steps after each epoch,
-    and then `on_epoch` is called with the history so far.
+    weights are kept. `task` gives the batches, the loss and the score. The default `optimizer` is
+    Adam at 0.01. `scheduler` steps after each epoch, and then `on_epoch` is called with the history
+    so far.
 
     >>> from tinygnn import datasets, models, train
     >>> karate = datasets.load("karate")
@@ -97,7 +98,7 @@ def _train_epoch(model: Module, task: Task, optimizer: Optimizer) -> float:
 
 @no_grad()
 def evaluate(model: Module, task: Task, stage: str = "test") -> Evaluation:
-    """Score the model on "train", "val" or "test". It is left in evaluation mode."""
+    """Score the model on one `stage` of `task`. It is left in evaluation mode."""
     if stage not in ("train", "val", "test"):
         raise ValueError(f"the stage is 'train', 'val' or 'test', not {stage!r}")
     model.eval()

@@ -22,7 +22,10 @@ EDGES_AT_ONCE = 2**21  # in exact inference
 
 
 class SampledTask(NodeTask):
-    """Each training step runs on a new sample, and its loss is over the seeds. Scores are exact."""
+    """Each training step runs on a new sample, and its loss is over the seeds. Scores are exact.
+
+    `sampler` holds the graph and draws the samples. `split` and `objective` are as for `NodeTask`.
+    """
 
     def __init__(self, sampler: Sampler, split: Split, objective: Objective | None = None) -> None:
         if not isinstance(sampler, Sampler):

@@ -20,6 +20,7 @@ class NodeStatisticsTask(NodeTask):
     """Regress the `statistics` of `features.compute`, with one output for each of their columns.
 
     They are standardised on the training nodes, so guessing the mean has an RMSE of about 1.
+    `split` divides the nodes.
 
     >>> star = Graph.from_edges([(0, 1), (0, 2), (0, 3)])
     >>> NodeStatisticsTask(star, Split([0, 1], [2], [3]), "degree").graph.y.T.tolist()
@@ -42,6 +43,8 @@ class IsomorphismTask(GraphTask):
     has moved (label 0). The second pair is kept only if 1-WL proves that its graphs differ, so no
     label is wrong. In a batch, graphs 2i and 2i + 1 are pair i. Edge weights and edge features are
     dropped, and a graph without x gets a column of ones.
+
+    `split` divides the `graphs`, and a batch has `batch_size` pairs.
     """
 
     def __init__(

@@ -20,7 +20,11 @@ def _checked(split: Stages, kind: type, maker: str) -> Stages:
 
 
 class InductiveNodeTask(Task):
-    """Predict `y` for nodes that training never saw. The model is called as `model(x, graph)`."""
+    """Predict `y` for nodes that training never saw. The model is called as `model(x, graph)`.
+
+    `split` comes from `splits.inductive_node_split`. `objective` is by default `objective_for` the
+    training labels.
+    """
 
     def __init__(self, split: Stages, objective: Objective | None = None) -> None:
         self.split = _checked(split, NodeStage, "inductive_node_split")
@@ -38,7 +42,10 @@ class InductiveNodeTask(Task):
 
 
 class EdgeTask(Task):
-    """Predict the labels of edges. The model is called as `model(x, graph, pairs)`."""
+    """Predict the labels of edges. The model is called as `model(x, graph, pairs)`.
+
+    `split` comes from `splits.edge_split`. `objective` is by default `objective_for` the labels.
+    """
 
     def __init__(self, split: Stages, objective: Objective | None = None) -> None:
         self.split = _checked(split, EdgeStage, "edge_split")
@@ -56,12 +63,16 @@ class EdgeTask(Task):
 
 
 class LinkTask(EdgeTask):
-    """Tell edges from non-edges, with one logit for each pair and new negatives in every epoch."""
+    """Tell edges from non-edges, with one logit for each pair and new negatives in every epoch.
+
+    `split` comes from `splits.link_split`. `objective` gives the loss and the score.
+    """
 
     def __init__(self, split: Stages, objective: Objective = LINKS) -> None:
         self.split, self.objective = _checked(split, LinkStage, "link_split"), objective
 
     def loss(self, model: Module, batch: LinkStage) -> Tensor:
+        """The loss on the positive pairs of `batch`, and on newly drawn negatives."""
         count = batch.negative.shape[1] or batch.positive.shape[1]
         return super().loss(model, replace(batch, negative=batch.draw_negatives(count)))
 

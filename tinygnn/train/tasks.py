@@ -23,7 +23,7 @@ class Task:
         raise NotImplementedError
 
     def inputs(self, batch: Any) -> tuple[Any, ...]:
-        """The arguments with which the model is called, such as (x, graph)."""
+        """The arguments with which the model is called on a `batch`, such as (x, graph)."""
         raise NotImplementedError(f"{type(self).__name__} needs the methods inputs and select")
 
     def select(self, output: Tensor, batch: Any) -> tuple[Tensor, np.ndarray]:
@@ -31,10 +31,11 @@ class Task:
         raise NotImplementedError
 
     def forward(self, model: Module, batch: Any) -> tuple[Tensor, np.ndarray]:
+        """The output of `model` for the examples of `batch`, and their targets."""
         return self.select(model(*self.inputs(batch)), batch)
 
     def loss(self, model: Any, batch: Any) -> Tensor:
-        """What one training step minimises: the objective's loss, plus the model's own, if any.
+        """What a step on `batch` minimises: the objective's loss, plus the model's own, if any.
 
         A model with a loss of its own has a method `with_penalty`, which takes what `forward`
         takes and returns (output, penalty).
@@ -46,7 +47,10 @@ class Task:
 
 
 class NodeTask(Task):
-    """Predict `graph.y`. The model sees the whole graph; only the labels are split."""
+    """Predict `graph.y`. The model sees the whole graph; only the labels are split.
+
+    `split` divides the nodes. `objective` is by default `objective_for` the training labels.
+    """
 
     def __init__(self, graph: Graph, split: Split, objective: Objective | None = None) -> None:
         if graph.y_level != "node" and np.shape(graph.y)[:1] != (graph.num_nodes,):
@@ -68,7 +72,11 @@ class NodeTask(Task):
 
 
 class GraphTask(Task):
-    """Predict each graph's `y`, in shuffled batches."""
+    """Predict each graph's `y`, in shuffled batches.
+
+    `split` divides the `graphs`, of which a batch has `batch_size`. `objective` is by default
+    `objective_for` the training labels. The model is called as `model(x, batch)`.
+    """
 
     def __init__(
         self,

@@ -12,6 +12,8 @@ from tinygnn.transforms.virtual import add_edges
 def drop_edges(graph: Graph, p: float, *, rng: Seed = None) -> Graph:
     """Keep floor((1 - p) m) of the m linked pairs. Repeats and both directions go together.
 
+    Rong et al. 2020, https://arxiv.org/abs/1907.10903
+
     >>> drop_edges(Graph.from_edges([(0, 1), (1, 2), (2, 3), (3, 0)]), 0.25)
     Graph(num_nodes=4, num_edges=6)
     """

@@ -69,7 +69,10 @@ def draw_attention(
     title: str = "",
     ax: Any = None,
 ) -> Any:
-    """Nodes shaded by one row of `UGraphEmb.attention(graph)`, on a scale from 0 to 1."""
+    """Nodes shaded by one row of `UGraphEmb.attention(graph)`, on a scale from 0 to 1.
+
+    `gates` (N,) is that row. `labels` has a text for each node, and `title` goes above.
+    """
     gates = Tensor(gates).data
     if gates.shape != (graph.num_nodes,):
         raise ValueError(f"gates needs one number for each of the {graph.num_nodes} nodes")
@@ -94,7 +97,9 @@ def draw_graph_map(
 ) -> Any:
     """Each graph as a point, by "tsne" (needs scikit-learn) or "pca", with a sample drawn in place.
 
-    The drawn graphs are far enough apart not to overlap. Their nodes are coloured by label.
+    The drawn graphs are far enough apart not to overlap. Their nodes are coloured by label. z
+    (graphs, d) holds the embeddings, which `method` reduces to two columns. `classes` (graphs,)
+    colour the points.
     """
     xy = project(z, method)
     if len(xy) != len(graphs):

@@ -28,6 +28,8 @@ def draw_graph(
     """Nodes coloured by `classes`, with `labels` inside and a ring around `highlight`.
 
     Class k has `style.colour(k)`. Classes that are not whole numbers are numbered in sorted order.
+    `positions` (N, 2) are by default those of `layout`. `node_size` is a node's area in square
+    points, and `title` goes above. The result is the axes.
     """
     count = graph.num_nodes
     xy = layout(graph) if positions is None else np.asarray(positions)

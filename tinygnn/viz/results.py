@@ -19,7 +19,10 @@ _BESIDE = {"loc": "center left", "bbox_to_anchor": (1, 0.5)}
 
 
 def draw_learning_curves(history: History, show: str = "loss", *, ax: Any = None) -> Any:
-    """The training and validation "loss", or the validation "score", with the kept epoch marked."""
+    """The training and validation "loss", or the validation "score", with the kept epoch marked.
+
+    `history` comes from `train.fit`, and `show` chooses between the two.
+    """
     if show not in ("loss", "score"):
         raise ValueError(f"show must be 'loss' or 'score', not {show!r}")
     curves = [history.train_loss, history.val_loss] if show == "loss" else [[], history.val_score]
@@ -94,7 +97,8 @@ def draw_embeddings(
 ) -> Any:
     """The rows of z as points, coloured by class; floats get a colour scale.
 
-    More than two columns are reduced by "pca", or by "tsne", which needs scikit-learn.
+    z is (N, d) and `classes` (N,); the legend calls class c `names[c]`. More than two columns are
+    reduced by the `method` "pca", or by "tsne", which needs scikit-learn.
     """
     xy = project(z, method)
     kinds = np.zeros(len(xy), int) if classes is None else np.asarray(classes)

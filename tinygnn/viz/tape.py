@@ -15,7 +15,8 @@ MAX_STEPS = 80
 def draw_tape(tape: Tape | Tensor, *, title: str = "", ax: Any = None) -> Any:
     """A box for each tensor, with its op, shape and gradient, and the loss at the bottom.
 
-    Boxes that the backward pass has reached are blue, and the one where it stands is orange.
+    Boxes that the backward pass has reached are blue, and the one where it stands is orange. `tape`
+    is a `trace.Tape`, or the loss from which to make one. `title` goes above.
     """
     tape = tape if isinstance(tape, Tape) else Tape(tape)
     if len(tape.steps) > MAX_STEPS:
