@@ -19,7 +19,7 @@ def generator(rng: Seed = None) -> np.random.Generator:
 
 
 def manual_seed(seed: int) -> None:
-    """Reset the library's generator.
+    """Reset the library's generator, so that the same `seed` gives the same draws.
 
     >>> manual_seed(0); first = generator().random()
     >>> manual_seed(0); first == generator().random()

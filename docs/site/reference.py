@@ -13,7 +13,8 @@ from docstrings import as_rst
 def pages() -> Iterator[tuple[str, str]]:
     """(file name, reStructuredText)"""
     homes, modules = public.homes(), public.modules()
-    index = ["API reference", "=============", "", ".. list-table::", ""]
+    shared = "The page of :mod:`tinygnn` explains the arguments that mean the same everywhere."
+    index = ["API reference", "=============", "", shared, "", ".. list-table::", ""]
     for module in modules:
         summary = as_rst((module.__doc__ or "").partition("\n")[0])[0]
         index += [f"   * - :mod:`{module.__name__}`", f"     - {summary}"]

@@ -14,7 +14,7 @@ from tinygnn.splits import Split
 
 @dataclass(frozen=True)
 class NodeDataset:
-    """One graph. `split` is its published split, or None if it has none.
+    """One graph, called `name`. `split` is its published split, or None if it has none.
 
     If several were published, `splits` has them all. `metric` is the published score, if unusual.
     """
@@ -53,7 +53,8 @@ class GraphDataset:
     """Many graphs, each with its own label. It can be indexed and iterated like a list.
 
     If they were read from files, `names` are those, and `schema` encodes another file alike.
-    `classes` are the labels as the files spell them, where y numbers them from 0.
+    `classes` are the labels as the files spell them, where y numbers them from 0. `name` is the
+    data set's own, and `split` its published split of the graphs, or None.
     """
 
     name: str

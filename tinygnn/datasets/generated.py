@@ -36,6 +36,8 @@ def csl(copies: int = 15, rng: Seed = None) -> GraphDataset:
 
     Every node has degree 4, so message passing sees no difference between the ten classes. Each
     class has `copies` graphs, with the nodes in random order.
+
+    Paper: https://arxiv.org/abs/1903.02541
     """
     rng, ring, graphs = generator(rng), np.arange(41), []
     for label, skip in enumerate(CSL_SKIPS):
@@ -56,7 +58,8 @@ def block_model(
 ) -> NodeDataset:
     """Two nodes are joined with probability `p_in` within a block and `p_out` between blocks.
 
-    A node's label is its block, and its features are the block's random centre plus noise.
+    A node's label is its block, and its features are the block's random centre plus noise. `sizes`
+    counts the nodes of each block, and x is (sum of sizes, `num_features`).
 
     >>> block_model([3, 2], p_in=1, p_out=0).graph.in_degree
     array([2, 2, 2, 1, 1])
@@ -88,6 +91,8 @@ def ba_shapes(
     noise       random edges, as a share of the others. None falls inside a house.
 
     x is a column of ones, so a node's class can only follow from the edges of its house.
+
+    Paper: https://arxiv.org/abs/1903.03894
 
     >>> ba_shapes(10, 1, rng=0).y[10:]
     array([1, 1, 2, 2, 3])

@@ -18,7 +18,11 @@ _PICKLED = ("allx", "tx", "y", "ally", "ty", "graph")
 
 
 def planetoid(name: str) -> NodeDataset:
-    """Papers with their words as sparse features, their topic as label, and citations as edges."""
+    """Papers with their words as sparse features, their topic as label, and citations as edges.
+
+    `name` is "cora", "citeseer" or "pubmed". The split is that of Yang et al. 2016,
+    https://arxiv.org/abs/1603.08861
+    """
     files = [f"ind.{name}.{part}" for part in (*_PICKLED, "test.index")]
     return fetch(name, files, URL, lambda folder: _read(folder, name))
 

@@ -27,6 +27,8 @@ def tu(name: str, node_attributes: bool = False) -> GraphDataset:
     `node_attributes` puts the real-valued attributes before the labels; a set without labels
     always gets them, and the same goes for edges. Repeated edges and loops are dropped. Beyond
     `USUAL_NAMES`, write the name in the case in which it is published.
+
+    Morris et al. 2020, https://arxiv.org/abs/2007.08663
     """
     if not re.fullmatch(r"\w[\w.-]*", name):
         raise DatasetError(f"there is no data set or file named {name!r}")
@@ -53,6 +55,8 @@ def tu_folder(folder: Path | str, node_attributes: bool = True) -> GraphDataset:
     """A set of your own, in the TU collection's format. It needs no graph labels.
 
     Label k gets column k even if no node has it, so that two folders agree on what a column means.
+    `folder` holds NAME_A.txt, NAME_graph_indicator.txt and the rest. Without `node_attributes`, the
+    nodes' real-valued attributes are left out of x.
     """
     ending = "_graph_indicator.txt"
     if len(found := list(Path(folder).glob(f"*{ending}"))) != 1:

@@ -24,7 +24,10 @@ TRIPLES_URLS = {
 
 @dataclass(frozen=True)
 class HeteroDataset:
-    """One typed graph, in which the nodes of the type `target` have labels and a `split`."""
+    """One typed graph, in which the nodes of the type `target` have labels and a `split`.
+
+    `name` is what reports call the data set.
+    """
 
     name: str
     graph: HeteroGraph

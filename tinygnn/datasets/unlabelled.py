@@ -40,8 +40,10 @@ def mckay(name: str) -> GraphDataset:
 def brec(groups: tuple[str, ...] = BREC_GROUPS) -> GraphDataset:
     """Pairs that are hard to tell apart (Wang and Zhang 2023): pair i is graphs 2i and 2i + 1.
 
-    `BREC_GROUPS` have 60, 50, 50, 20, 20, 100 and 100 pairs. The paper calls the second to the
-    fifth "regular".
+    `groups` chooses among `BREC_GROUPS`, which have 60, 50, 50, 20, 20, 100 and 100 pairs. The
+    paper calls the second to the fifth "regular".
+
+    Paper: https://arxiv.org/abs/2304.07702
     """
     if not set(groups) <= set(BREC_GROUPS):
         raise ValueError(f"choose groups from {BREC_GROUPS}, not {groups!r}")

@@ -77,7 +77,10 @@ def learn(
     on_epoch   is given the model at the start and after each epoch, so that it can be kept
 
     The defaults of `pairs` and `epochs` shrink as the graphs grow, to keep the time level. That of
-    `lr` is 0.01 for "ranking", and 0.002 for the other losses.
+    `lr` is 0.01 for "ranking", and 0.002 for the other losses. A step takes at most `batch_size`
+    graphs.
+
+    Bai et al. 2019, https://arxiv.org/abs/1904.01098
     """
     if loss not in LOSSES:
         raise ValueError(f"unknown loss {loss!r}: choose from {', '.join(LOSSES)}")
@@ -155,7 +158,9 @@ def fine_tune(
 ) -> tuple[Classifier, float]:
     """Train a copy of `model` under a classifier, on the classes in each graph's y.
 
-    Returns the classifier of the best validation epoch, and its accuracy on `split.test`.
+    Returns the classifier of the best validation epoch, and its accuracy on `split.test`. `split`
+    divides the `graphs`. Adam runs for `epochs`, on `batch_size` graphs a step, and its rate falls
+    from `lr` along half a cosine.
     """
     with seeded(rng):
         labelled = [bare(graph).replace(y=graph.y) for graph in graphs]

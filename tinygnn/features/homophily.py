@@ -26,8 +26,8 @@ def adjusted_homophily(graph: Graph, y: ArrayLike | None = None) -> float:
 
         chance = the sum over classes of (their share of the edges' ends)^2
 
-    The arguments are those of `edge_homophily`. With one class, the result is NaN.
-    Platonov et al. 2023, https://arxiv.org/abs/2209.06177
+    `y` (N,) holds the classes, by default `graph.y`. With one class, the result is NaN. Platonov et
+    al. 2023, https://arxiv.org/abs/2209.06177
 
     >>> round(adjusted_homophily(Graph.from_edges([(0, 1), (1, 2)]), [0, 0, 1]), 3)  # chance 5/8
     -0.333

@@ -113,7 +113,8 @@ class Featurizer:
     """Adds scaled features to x, in the same columns and on the same scale for every graph.
 
     `fit` fixes the widths, and the mean and spread of each column that is not one-hot, from the
-    training data alone. The fields are plain, so `Featurizer(**asdict(fitted))` restores it.
+    training data alone. The fields are plain, so `Featurizer(**asdict(fitted))` restores it. `spec`
+    lists the features, as for `compute`. `mean` and `std` have a list for each of them.
 
     >>> featurizer = Featurizer.fit(Graph.from_edges([(0, 1), (1, 2)]), "onehot-degree,degree")
     >>> featurizer.spec, featurizer(Graph.from_edges([(0, 1), (0, 2), (0, 3)])).x.shape
@@ -126,7 +127,10 @@ class Featurizer:
 
     @classmethod
     def fit(cls, graph: Graph, spec: str, nodes: ArrayLike | None = None) -> Featurizer:
-        """From the training graph (or batch), and from only these `nodes` of it if given."""
+        """From the training graph (or batch), and from only these `nodes` of it if given.
+
+        `spec` lists the features, such as "degree,pagerank".
+        """
         items, mean, std = _parse(spec, graph), [], []
         training = np.arange(graph.num_nodes)
         if nodes is not None:

@@ -23,6 +23,7 @@ class Conversions:
         """From (u, v) pairs. Unless `directed`, the reverse of each follows, except for loops.
 
         `edge_weight` and `edge_attr` have one row for each pair. A bipartite graph is directed.
+        `fields` are the other arguments of `Graph`.
 
         >>> from tinygnn import Graph
         >>> Graph.from_edges([(0, 1), (2, 2)]).edge_index.tolist()
@@ -45,6 +46,7 @@ class Conversions:
         """From a square matrix, sparse or dense: entry [u, v] is the weight of the edge u -> v.
 
         With `bipartite=True` its rows are the senders and its columns the receivers, of any number.
+        `fields` are the other arguments of `Graph`, such as x.
         """
         matrix = coo_array(matrix)
         if matrix.ndim != 2 or not (bipartite or matrix.shape[0] == matrix.shape[1]):
@@ -70,7 +72,7 @@ class Conversions:
 
     @classmethod
     def from_networkx(cls: Any, network: Any, weight: str | None = "weight") -> Graph:
-        """From any NetworkX graph, with its nodes in their order and their names in `node_ids`.
+        """From a NetworkX `network`, with its nodes in their order and their names in `node_ids`.
 
         The attributes "x", "y" and "edge_attr" become those fields. `weight=None` drops weights.
         """

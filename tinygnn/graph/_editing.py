@@ -109,7 +109,7 @@ class Editing:
         return f"Graph({', '.join(parts)})"
 
     def replace(self: Any, **changes: Any) -> Graph:
-        """A graph with some arguments changed. With the same edges, it shares this one's cache."""
+        """A copy with `changes` to its fields. With the same edges, it shares this one's cache."""
         if "edge_gate" in changes:  # the whole product, and so both of its factors
             changes = {"edge_mask": changes.pop("edge_gate"), "edge_count": None} | changes
         same_rows = self.y is not None and changes.keys().isdisjoint(("num_nodes", "ptr"))

@@ -87,12 +87,12 @@ class Bookkeeping:
         return self.node_types, self.edge_types
 
     def replace(self, **changes: Any) -> Any:
-        """A graph with some of the constructor's arguments changed."""
+        """A graph with `changes` to the constructor's arguments."""
         own = {name: self._each(name) for name in ("num_nodes", "x", "y", "node_ids", "ptr")}
         return type(self)(**{"relations": self.relations} | own | changes)
 
     def edge_type(self, key: EdgeType | str) -> EdgeType:
-        """A relation's full name, from that or from its middle part."""
+        """A relation's full name, from a `key` that is that name or its middle part."""
         if key in self.relations:
             return key  # type: ignore[return-value]
         found = [full for full in self.relations if key == full[1]]

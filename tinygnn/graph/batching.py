@@ -164,6 +164,8 @@ def unbatch(graph: Graph) -> list[Graph]:
 class DataLoader:
     """Iterates over batches of `batch_size` graphs, in a new order each time if `shuffle`.
 
+    `dataset` is a sequence of graphs. `drop_last` leaves out a last batch that is too small.
+
     >>> [b.num_graphs for b in DataLoader([Graph([], 1)] * 5, batch_size=2)]
     [2, 2, 1]
     >>> [b.num_graphs for b in DataLoader([Graph([], 1)] * 5, batch_size=2, drop_last=True)]

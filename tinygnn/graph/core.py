@@ -32,6 +32,8 @@ class Graph(Editing, Conversions):
     node_ids     (N,) what the user calls each node
     ptr          in a batch, graph i has the nodes ptr[i] to ptr[i + 1] - 1
 
+    The fields that the signature does not list are given by name, as `more`.
+
     >>> Graph.from_edges([(0, 1), (1, 2)]).in_degree
     array([1, 2, 1])
     """
@@ -68,7 +70,10 @@ class Graph(Editing, Conversions):
         self._build(edge_index, num_nodes, ptr, **fields, **more)
 
     def cached(self, key: Hashable, compute: Callable[[], Derived]) -> Derived:
-        """`compute()`, once for this graph. It may depend on the edges and their weights only."""
+        """`compute()`, once for this graph. It may depend on the edges and their weights only.
+
+        The result is kept under `key`, which must tell it from all others.
+        """
         if key not in self._cache:
             self._cache[key] = compute()
         return self._cache[key]

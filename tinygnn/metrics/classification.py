@@ -53,6 +53,8 @@ def recall(
 ) -> Any:
     """TP / (TP + FN): how many of the real positives were found. Options as for `precision`.
 
+    `average` chooses how classes are combined, and `pos_label` which one is positive.
+
     >>> recall([1, 1, 1, 1], [1, 0, 0, 0])
     0.25
     """
@@ -64,6 +66,8 @@ def f1(
     y_true: ArrayLike, y_pred: ArrayLike, average: str | None = "binary", pos_label: Any = 1
 ) -> Any:
     """2 TP / (2 TP + FP + FN): the harmonic mean of the two. Options as for `precision`.
+
+    `average` chooses how classes are combined, and `pos_label` which one is positive.
 
     >>> f1([1, 1, 1, 0], [1, 0, 0, 1])
     0.4

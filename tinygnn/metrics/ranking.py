@@ -48,7 +48,7 @@ def roc_auc(y_true: ArrayLike, y_score: ArrayLike, average: str | None = "macro"
 
 
 def average_precision(y_true: ArrayLike, y_score: ArrayLike, average: str | None = "macro") -> Any:
-    """The mean, over the positives, of the precision at their score. Options as for `roc_auc`.
+    """The mean, over the positives, of the precision at their score. `average` is as for `roc_auc`.
 
     >>> average_precision([1, 0, 0, 1], [0.9, 0.8, 0.7, 0.6])  # (1/1 + 2/4) / 2
     0.75
@@ -146,6 +146,8 @@ def recall_at_k(is_hit: ArrayLike, num_relevant: ArrayLike) -> np.ndarray:
 
 def ndcg_at_k(is_hit: ArrayLike, num_relevant: ArrayLike) -> np.ndarray:
     """As `recall_at_k`, but a hit in place p gains 1 / log2(p + 1), and the best list scores 1.
+
+    `is_hit` is (queries, k). `num_relevant` and the result are (queries,).
 
     >>> ndcg_at_k([[False, False, True]], [1])  # (1 / log2(4)) / (1 / log2(2))
     array([0.5])

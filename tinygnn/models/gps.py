@@ -16,6 +16,8 @@ class GPS(nn.Module):
     edge features. `heads`, `dropout`, `act`, `norm` and `max_distance` go to `nn.GPSConv`.
     `readout` is "sum", "mean" or "max", and `rng` seeds the weights.
 
+    Rampášek et al. 2022, https://arxiv.org/abs/2205.12454
+
     >>> GPS("gin", 1, 8, 5)([[1], [2], [3]], Graph([[0], [1]], 3, ptr=[0, 2, 3])).shape
     (2, 5)
     """

@@ -15,9 +15,12 @@ from tinygnn.randomness import Seed, seeded
 class GraphClassifier(nn.Module):
     """logits = Linear(readout(x) || readout(h1) || ... || readout(hK)), as in the GIN paper.
 
-    Early layers see small patterns and late ones large patterns, so all are kept. `dropout` acts
-    on the graph vector, and the other `options` go to the `GNN` that computes h1 to hK.
-    Without `every_layer`, or with the option `jk`, only that GNN's output is read out.
+    Early layers see small patterns and late ones large patterns, so all are kept. `dropout` acts on
+    the graph vector, and the other `options` go to the `GNN` that computes h1 to hK. Without
+    `every_layer`, or with the option `jk`, only that GNN's output is read out. `layer` is one of
+    `LAYERS`. The logits are (graphs, out_channels).
+
+    Xu et al. 2019, https://arxiv.org/abs/1810.00826
 
     >>> two_graphs = Graph([[0], [1]], 3, ptr=[0, 2, 3])
     >>> GraphClassifier("gin", 1, 8, out_channels=5)([[1], [2], [3]], two_graphs).shape

@@ -88,7 +88,8 @@ class SubgraphGNN(PairNetwork):
         h[u, v] starts as x[v] || (u == v)
         h'[u, v] = h[u, v] + act(MLP((1 + eps) h[u, v] + sum over w in N(v) of h[u, w]))
 
-    With `edge_dim` the layers are GINE's. The arguments are those of `PairNetwork`. Bevilacqua et
+    With `edge_dim` the layers are GINE's. `norm` goes inside the MLP of each of the `num_layers`.
+    The output is (graphs, out_channels), or with `readout=None` a row for each node. Bevilacqua et
     al. 2022, https://arxiv.org/abs/2110.02910.
 
     >>> SubgraphGNN(1, 8, 5)([[1], [2], [3]], Graph([[0], [1]], 3, ptr=[0, 2, 3])).shape
@@ -102,10 +103,12 @@ class SubgraphGNN(PairNetwork):
         return F.cat([x[pairs.v], as_tensor((pairs.u == pairs.v)[:, None], x)], dim=1)
 
     def new_layer(self, options: LayerOptions) -> nn.Module:
+        """One layer, with the width and the norm in `options`."""
         width = options.hidden_channels
         return layer_spec("gine" if self.edge_dim else "gin")(width, width, options)
 
     def step(self, layer: nn.Module, h: Tensor, graph: Graph, pairs: Pairs) -> Tensor:
+        """What one `layer` adds to h. It runs on the marked copies of the graph in `pairs`."""
         return layer(h, pairs.copies)
 
 
@@ -116,7 +119,9 @@ class PPGN(PairNetwork):
         product[u, v] = mean over w of left(h[u, w]) * right(h[w, v]), channel by channel
         h'[u, v] = h[u, v] + act(mix(h[u, v] || product[u, v]))
 
-    `left`, `right` and `mix` are MLPs. The arguments are those of `PairNetwork`. Maron et al. 2019,
+    `left`, `right` and `mix` are MLPs. `norm` goes inside them, in each of the `num_layers`.
+    `edge_dim` is the width of `graph.edge_attr`, if that is to be read. The output is
+    (graphs, out_channels), or with `readout=None` a row for each node. Maron et al. 2019,
     https://arxiv.org/abs/1905.11136.
 
     >>> PPGN(1, 8, 5, readout=None)([[1], [2], [3]], Graph([[0], [1]], 3, ptr=[0, 2, 3])).shape
@@ -139,9 +144,11 @@ class PPGN(PairNetwork):
         return F.cat(columns, dim=1)
 
     def new_layer(self, options: LayerOptions) -> nn.Module:
+        """One layer, with the width and the norm in `options`."""
         return MatrixProduct(options)
 
     def step(self, layer: nn.Module, h: Tensor, graph: Graph, pairs: Pairs) -> Tensor:
+        """What one `layer` adds to h, which has a row for each of the `pairs` of nodes."""
         return layer(h, np.diff(graph.ptr))
 
 

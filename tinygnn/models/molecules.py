@@ -17,6 +17,8 @@ class MoleculeGNN(nn.Module):
     encoder of the same kind. `readout` is "sum", "mean" or "max", the MLP gives `out_channels`,
     `rng` seeds the weights, and the other `options` go to `GNN`.
 
+    Hu et al. 2020, https://arxiv.org/abs/2005.00687
+
     >>> water_and_neon = Graph.from_edges([(0, 1), (0, 2)], 4).replace(ptr=[0, 3, 4])
     >>> x = [[1, 0, 0], [0, 1, 0], [0, 1, 0], [0, 0, 1]]
     >>> MoleculeGNN("gin", 3, 8, 1)(x, water_and_neon).shape

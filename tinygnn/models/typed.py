@@ -103,7 +103,10 @@ class HeteroGNN(nn.Module):
 class RGCN(nn.Module):
     """`num_layers` of `nn.RGCNConv` on all the nodes at once, with ReLU and dropout between.
 
-    `num_bases` goes to each layer. The other arguments are those of `HeteroGNN`.
+    `num_bases` goes to each layer. `input_dropout` acts on x. The other arguments are those of
+    `HeteroGNN`.
+
+    Schlichtkrull et al. 2018, https://arxiv.org/abs/1703.06103
 
     >>> graph = HeteroGraph({("user", "buys", "item"): [[0], [1]]}).with_reverses()
     >>> RGCN(graph, 8, 3)(graph.x, graph)["item"].shape
@@ -152,7 +155,10 @@ class HAN(nn.Module):
                 of edges. They are drawn once, and in the same way every time.
     heads       share the width. `dropout` drops attention weights.
 
-    The other arguments are those of `HeteroGNN`. Only the target type's features are read.
+    `input_dropout` acts on x. The other arguments are those of `HeteroGNN`. Only the target type's
+    features are read.
+
+    Wang et al. 2019, https://arxiv.org/abs/1903.07293
 
     >>> graph = HeteroGraph({("user", "buys", "item"): [[0], [1]]}).with_reverses()
     >>> HAN(graph, "item", 8, 3)(graph.x, graph)["item"].shape

@@ -42,7 +42,10 @@ def random_walks(
 class RandomWalkSampler(Sampler):
     """The subgraph on the nodes that one walk from each seed visits. Weights are ignored.
 
-    On a directed graph the walks run against the edges, to the nodes that send to the seeds.
+    On a directed graph the walks run against the edges, to the nodes that send to the seeds. A
+    batch has `batch_size` seeds, and a walk takes `walk_length` steps.
+
+    Zeng et al. 2020, https://arxiv.org/abs/1907.04931
 
     >>> RandomWalkSampler(Graph([[0, 1, 2], [1, 2, 3]]), walk_length=2).sample([3]).nodes
     array([3, 1, 2])

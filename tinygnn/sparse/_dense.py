@@ -90,7 +90,7 @@ def is_safe_exponent(scores: np.ndarray) -> bool:
 
 
 def shifted(scores: np.ndarray, axis: int) -> np.ndarray:
-    """Scores with the same softmax along `axis`, and with a finite exp."""
+    """`scores`, shifted if need be so that exp is finite. Their softmax along `axis` is kept."""
     return scores if is_safe_exponent(scores) else scores - scores.max(axis, keepdims=True)
 
 

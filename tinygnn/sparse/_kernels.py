@@ -99,7 +99,7 @@ def _without_repeats(won: np.ndarray, degree: np.ndarray) -> np.ndarray:
 
 
 def shifted_by_receiver(edges: Edges, scores: np.ndarray) -> np.ndarray:
-    """Scores with the same softmax over each receiver's edges, and with a finite exp."""
+    """As `shifted`, for a softmax of `scores` (E, ...) over each receiver's edges."""
     if is_safe_exponent(scores):
         return scores
     return scores - gather(neighbour_max(edges.incoming, scores), edges.receivers)

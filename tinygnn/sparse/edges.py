@@ -15,6 +15,7 @@ class Edges(Layouts):
 
     Senders and receivers need not be the same things. Nodes send to nodes in a layer, edges to
     nodes when messages are summed, and nodes to graphs in a readout: one product serves all three.
+    The input has `num_senders` rows, and the output `num_receivers`.
     """
 
     def __init__(
@@ -54,6 +55,8 @@ class Edges(Layouts):
 
 def neighbour_sum(edges: Edges, x: np.ndarray, weight: np.ndarray | None = None) -> np.ndarray:
     """out[v] = sum over e of weight[e] x[u]. (senders, ...) -> (receivers, ...)
+
+    `edges` says which u and v each e joins. Without `weight` (E,), every edge counts once.
 
     >>> edges = Edges(np.array([0, 1]), np.array([2, 2]), 3, 3)
     >>> neighbour_sum(edges, np.array([5.0, 7.0, 9.0]), np.array([1.0, 10.0]))

@@ -13,7 +13,10 @@ from tinygnn.nn import functional as F
 
 @dataclass(frozen=True)
 class Objective:
-    """loss(output, target) is differentiable; score(target, predict(output)) is reported."""
+    """loss(output, target) is differentiable; score(target, predict(output)) is reported.
+
+    `metric` names the score, and `higher_is_better` says which way it improves.
+    """
 
     metric: str
     loss: Callable[[Tensor, np.ndarray], Tensor]
@@ -104,7 +107,7 @@ def by_column(objective: Objective) -> Objective:
 
 
 def objective_for(y: np.ndarray | None) -> Objective:
-    """Integers are classes, a 0/1 matrix is several labels, and other numbers are regressed.
+    """In y, integers are classes, a 0/1 matrix is several labels, and other numbers are regressed.
 
     >>> [objective_for(np.array(y)).metric for y in ([0, 2], [[0, 1], [1, 1]], [0.0, 2.5])]
     ['accuracy', 'micro_f1', 'rmse']

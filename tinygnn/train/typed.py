@@ -36,7 +36,7 @@ class TypedLinkTask(LinkTask):
     """Tell one relation's edges from non-edges, on a `split` from `splits.typed_link_split`.
 
     The model is called as `model(graph.x, graph)`, and returns each type's vectors. A pair's logit
-    is the dot product of its two.
+    is the dot product of its two. `objective` gives the loss and the score.
     """
 
     def inputs(self, batch: Any) -> tuple[Any, ...]:

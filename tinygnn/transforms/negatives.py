@@ -65,7 +65,7 @@ def negative_edges(
 def num_non_edges(
     graph: Graph, directed: bool | None = None, sides: np.ndarray | None = None
 ) -> int:
-    """The most that `negative_edges` can draw."""
+    """The most that `negative_edges` can draw, with the same `directed` and `sides`."""
     directed = not graph.is_undirected() if directed is None else directed
     return _numbering(graph, directed, sides).num_free
 

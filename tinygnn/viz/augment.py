@@ -24,7 +24,11 @@ def draw_edits(
     ax: Any = None,
     **options: Any,
 ) -> Any:
-    """`after`, with new edges in green and removed ones dashed in red. See `draw_graph`."""
+    """`after`, with new edges in green and removed ones dashed in red. See `draw_graph`.
+
+    The edits are those since `before`, whose layout is the default for `positions` (N, 2). The
+    other `options` go to `draw_graph`.
+    """
     if before.num_nodes != after.num_nodes:
         raise ValueError(f"the graphs have {before.num_nodes} and {after.num_nodes} nodes")
     xy = layout(before) if positions is None else positions
@@ -47,7 +51,8 @@ def draw_edits(
 def draw_edit_curves(points: Sequence[CurvePoint], metric: str = "score", ax: Any = None) -> Any:
     """From `augment.edit_curves`: edges changed within and between classes, and the score.
 
-    It draws on, and returns, three axes.
+    `points` is that function's result, and `metric` names the score. It draws on, and returns,
+    three axes.
     """
     if ax is None:
         import matplotlib.pyplot as plt

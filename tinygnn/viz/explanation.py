@@ -28,6 +28,7 @@ def draw_explanation(
 
     The explained node has a ring, and `classes` (N,) colour the nodes. Of a graph with over 40
     nodes, it shows the ends of those edges, and as many of their neighbours as there is room for.
+    `title` replaces the default heading.
     """
     graph, node, edges = explanation.graph, explanation.node, explanation.top(top)
     centre, ends = [] if node is None else [node], graph.edge_index[:, edges]

@@ -26,6 +26,7 @@ def draw_molecule(molecule: str | Graph, *, title: str = "", ax: Any = None) -> 
     """SMILES, which RDKit lays out; or any graph whose `node_ids` are elements, as "C" or "C1".
 
     An aromatic bond has a dotted second line. The drawing shows no charges and no stereochemistry.
+    `molecule` is either of them, and `title` goes above.
     """
     graph = smiles.from_smiles(molecule) if isinstance(molecule, str) else molecule
     if graph.node_ids is None:

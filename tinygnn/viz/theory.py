@@ -59,7 +59,10 @@ def draw_trees(*trees: Tree, ax: Any = None) -> Any:
 
 
 def draw_rounds(rounds: Rounds, *, ax: Any = None) -> Any:
-    """A column for each round: WL's colours above, the embeddings' classes below."""
+    """A column for each round: WL's colours above, the embeddings' classes below.
+
+    `rounds` comes from `theory.wl_and_gin`.
+    """
     graph, count = rounds.graph, len(rounds.colours)
     if count > 12:
         raise ValueError(f"can draw up to 11 rounds, not {count - 1}: ask for fewer")
@@ -85,7 +88,11 @@ def draw_comparison(
     *,
     ax: Any = None,
 ) -> Any:
-    """The two graphs in their 1-WL colours, above `table[features][model]`."""
+    """The two graphs in their 1-WL colours, above `table[features][model]`.
+
+    `pair` is a `theory.gallery.Pair`, whose graphs are called `names`. The colours are those after
+    `depth` rounds, by default the stable ones.
+    """
     positions = [layout(graph) for graph in pair.graphs]
     colours = np.split(wl.refine(pair.graphs, depth, direction="in")[-1], [pair.g.num_nodes])
     models = list(next(iter(table.values())))
@@ -117,7 +124,10 @@ def draw_comparison(
 
 
 def draw_counterexample(found: Counting, *, ax: Any = None) -> Any:
-    """For a "cannot" of `theory.can_count`: the pattern, and the two graphs with their counts."""
+    """For a "cannot" of `theory.can_count`: the pattern, and the two graphs with their counts.
+
+    `found` is that answer.
+    """
     if found.pair is None or found.counts is None:
         raise ValueError("the verdict is 'can', so there is no counterexample")
     ax, pair = style.axes(ax, (11, 4)), found.pair
@@ -148,7 +158,10 @@ def draw_influence(
     title: str = "",
     ax: Any = None,
 ) -> Any:
-    """Each node's share of `theory.influence` on the ringed `node`, on a log scale. White is 0."""
+    """Each node's share of `theory.influence` on the ringed `node`, on a log scale. White is 0.
+
+    `positions` (N, 2) and `title` are as for `draw_graph`.
+    """
     values = np.asarray(influence, float)
     if values.shape != (graph.num_nodes,) or not (values >= 0).all():
         raise ValueError(
@@ -168,7 +181,10 @@ def draw_influence(
 
 
 def draw_energy(curves: Mapping[str, ArrayLike], *, ax: Any = None) -> Any:
-    """Dirichlet energy against depth, on a log scale: one line for each name."""
+    """Dirichlet energy against depth, on a log scale: one line for each name.
+
+    `curves` maps each name to its energies, such as those from `theory.energy_by_depth`.
+    """
     ax = style.axes(ax)
     for i, (name, energies) in enumerate(curves.items()):
         ax.plot(energies, marker=".", label=name, **style.line(i))
