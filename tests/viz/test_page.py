@@ -164,6 +164,15 @@ def test_tables_stay_in_view_keep_one_precision_and_match_their_arrows(visit, ki
         assert box["y"] + box["height"] + tab.evaluate("scrollY") < 720
 
 
+def test_a_table_says_when_it_hides_lines(visit):
+    tab = visit(club_page("gcn", 33)[1])
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    tab.click('[data-step="0 aggregate"]')
+    assert "Scroll" in tab.inner_text("#notes")
+    tab.dispatch_event('#graph [data-node="16"]', "click")
+    assert "Scroll" not in tab.inner_text("#notes")
+
+
 def test_no_message_of_one_hot_rows_reads_as_zero(visit):
     tab = visit(club_page("gcn", 31)[1])
     results = tab.locator("#lines td.result").all_inner_texts()
