@@ -22,9 +22,9 @@
 #
 # ## The 40 lines
 #
-# Each value remembers its inputs, and for each input a *rule*: a function that turns the result's
-# gradient into that input's share. The list of all values, in the order in which they were made,
-# is called the *tape*.
+# Each value remembers its inputs, and for each input a *backward function*, which turns the
+# result's gradient into that input's share. The list of all values, in the order in which they were
+# made, is called the *tape*.
 
 # %%
 import numpy as np
@@ -33,10 +33,10 @@ TAPE = []
 
 
 class Value:
-    def __init__(self, data, *rules):
+    def __init__(self, data, *inputs):
         self.data = np.asarray(data, float)
         self.grad = np.zeros_like(self.data)
-        self.rules = rules  # pairs of (an input, the rule that leads back to it)
+        self.inputs = inputs  # pairs of (an input, its backward function)
         TAPE.append(self)
 
     def __add__(a, b):
@@ -62,8 +62,8 @@ class Value:
         # gradient is complete by the time that it is passed on.
         while TAPE:
             value = TAPE.pop()
-            for parent, rule in value.rules:
-                parent.grad = parent.grad + rule(value.grad)
+            for parent, backward_function in value.inputs:
+                parent.grad = parent.grad + backward_function(value.grad)
 
 
 # %%
@@ -150,4 +150,4 @@ assert abs(w.item() - 3) < 1e-3
 # 3. Raise the learning rate from 0.05 to 0.25. Then put it back, and remove `w.grad = None`.
 #
 # **Read next:** `tinygnn/autograd/tape.py`, whose `backward` is the loop above, then
-# `tinygnn/autograd/ops.py`, where each operation stands beside its rules.
+# `tinygnn/autograd/ops.py`, where each operation stands beside its backward functions.

@@ -13,8 +13,8 @@
 #
 # ## By hand
 #
-# Here are four nodes, each holding one number. Node 2 hears 10, 20 and 80: their sum is 110, their
-# mean 36.7 and their maximum 80. Work out the sums of the other three before you go on.
+# Here are four nodes, each holding one number. Node 2 receives 10, 20 and 80: their sum is 110,
+# their mean 36.7 and their maximum 80. Work out the sums of the other three before you go on.
 
 # %%
 import matplotlib.pyplot as plt
@@ -87,8 +87,8 @@ assert np.array_equal(nn.propagate(renumbered, moved_x).numpy()[new], sums)
 # %% [markdown]
 # ## Each layer reaches one edge further
 #
-# Give a 1 to the first node of a path, and let each node add what it hears to what it has. After
-# $k$ layers the news has gone exactly $k$ edges, or *hops*.
+# Give a 1 to the first node of a path, and let each node add what it receives to what it has.
+# After $k$ layers the news has gone exactly $k$ edges, or *hops*.
 
 # %%
 path = tg.Graph.from_edges([(0, 1), (1, 2), (2, 3), (3, 4)])
@@ -107,7 +107,7 @@ plt.show()
 # ## A layer of your own
 #
 # `nn.MessagePassing` has the three steps as methods; override those that you want to change. This
-# layer moves each node halfway towards the mean of its neighbours. Node 3 holds 80 and hears 40,
+# layer moves each node halfway towards the mean of its neighbours. Node 3 holds 80 and receives 40,
 # so it should end at 60.
 
 
@@ -127,7 +127,7 @@ assert h[3].item() == 60
 # %% [markdown]
 # ## Things to try
 #
-# 1. Build the first graph with `directed=True`. Which node now hears nothing, and what does it get?
+# 1. Build the first graph with `directed=True`. Which node now gets no message? What is its sum?
 # 2. Set every feature to 1. What does the sum compute? What do the mean and the maximum?
 # 3. Apply `Agree` twenty times. What is left of the differences? Tutorial 10 returns to this.
 #

@@ -1,8 +1,8 @@
 # %% [markdown]
 # # 3. The backward pass of message passing
 #
-# Tutorial 1 showed that each operation needs a rule for passing gradients back. Tutorial 2 added a
-# new operation, the sum over neighbours. **What is its rule?**
+# Tutorial 1 showed that each operation needs a backward function. Tutorial 2 added a new
+# operation, the sum over neighbours. **What is its backward function?**
 #
 # ## By hand
 #
@@ -58,8 +58,8 @@ plt.show()
 # ## The weights have gradients too
 #
 # Weight $w_{uv}$ multiplied $x_u$ on the way into $h_v$, so $dw_{uv} = x_u \cdot dh_v$: what the
-# sender said, times how much the receiver mattered. We gave the senders $x_0 = 5$ and $x_1 = 7$, so
-# that is 5 · 1, 7 · 1 and 7 · 10. This is how a network can learn which neighbours to listen to,
+# sender sent, times how much the receiver mattered. We gave the senders $x_0 = 5$ and $x_1 = 7$, so
+# that is 5 · 1, 7 · 1 and 7 · 10. This is how a network can learn how to weigh its neighbours,
 # which is called *attention*.
 
 # %%
@@ -69,8 +69,8 @@ assert w.grad.tolist() == [5, 7, 70]
 # %% [markdown]
 # ## Write the operation yourself
 #
-# `record` takes a result and a rule for each input, as `Value` did in tutorial 1. Rules work on
-# plain arrays, which a tensor keeps in `.data`. `tg.gradcheck` does the nudging for us.
+# `record` takes a result and a backward function for each input, as `Value` did in tutorial 1.
+# These work on plain arrays, which a tensor keeps in `.data`. `tg.gradcheck` nudges for us.
 
 # %%
 from tinygnn.autograd import record
@@ -97,7 +97,7 @@ assert tg.gradcheck(my_propagate, [x, w])
 # %% [markdown]
 # ## Mean and maximum
 #
-# Node 2 hears 5 and 7. A sum gives both senders its whole gradient, and a mean gives each a half.
+# Node 2 gets 5 and 7. A sum gives both senders its whole gradient, and a mean gives each a half.
 # A maximum gives everything to the winner: changing the 5 a little would change nothing.
 
 # %%
@@ -115,5 +115,5 @@ for reduce, expected in [("sum", [1, 1]), ("mean", [0.5, 0.5]), ("max", [0, 1])]
 # 2. Set both features to 7. Who wins the maximum now?
 # 3. Propagate twice along a path, and call `backward` on one node. Which nodes get a gradient?
 #
-# **Read next:** `tinygnn/autograd/edge_ops.py`, which holds these rules, then
+# **Read next:** `tinygnn/autograd/edge_ops.py`, which holds these backward functions, then
 # `tinygnn/sparse/edges.py`, which replaces the loop in `send` by a sparse matrix product.

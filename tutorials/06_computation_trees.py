@@ -6,10 +6,10 @@
 # A node's *embedding* is its row after the last layer. Two nodes with one embedding get one
 # prediction, whatever their labels are, so this is a question about what a GNN can ever learn.
 #
-# In each layer a node hears its neighbours, which have heard theirs. Write down who heard whom, and
-# you get a tree with the node at its root, like the one on the page of tutorial 5. The embedding is
-# computed from the features in that tree and from nothing else. Here is a graph of five nodes, all
-# with the same feature.
+# In each layer a node aggregates from its neighbours, which have aggregated from theirs. Unroll
+# that, and you get a tree with the node at its root, like the one on the page of tutorial 5. The
+# embedding is computed from the features in that tree and from nothing else. Here is a graph of
+# five nodes, all with the same feature.
 
 # %%
 import matplotlib.pyplot as plt
@@ -26,9 +26,9 @@ plt.show()
 # %% [markdown]
 # ## Unroll a node by hand
 #
-# Node 0 hears 1 and 4. One layer earlier, 1 heard 0 and 4, and 4 heard 0, 1 and 3. Node 0 turns up
-# in its own tree, but it cannot know that: messages carry features, not node numbers. (Each node
-# may also use its own row; the drawings here leave that out.)
+# Node 0 receives from 1 and 4. One layer earlier, 1 received from 0 and 4, and 4 from 0, 1 and 3.
+# Node 0 turns up in its own tree, but it cannot know that: messages carry features, not node
+# numbers. (Each node may also use its own row; the drawings here leave that out.)
 
 # %%
 tree = theory.unroll(graph, node=0, depth=2)
@@ -87,7 +87,8 @@ for depth, u, v in np.ndindex(4, 5, 5):
 
 # %%
 triangle, square = gallery.cycle(3), gallery.cycle(4)
-viz.draw_trees(theory.unroll(triangle, 0, 3), theory.unroll(square, 0, 3))
+ax = viz.draw_trees(theory.unroll(triangle, 0, 3), theory.unroll(square, 0, 3))
+ax.set_title("node 0 of a triangle (left) and of a square (right)")
 plt.show()
 
 verdict = theory.compare(triangle, square, "gin", nodes=(0, 0))

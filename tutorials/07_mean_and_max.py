@@ -26,12 +26,13 @@ stars = {letters: gallery.neighbourhood("c", letters) for letters in ("ab", "aab
 _, axes = plt.subplots(1, 3, figsize=(9, 3), layout="constrained")
 for ax, (letters, star) in zip(axes, stars.items()):
     viz.draw_graph(star, star.x.argmax(axis=1), "c" + letters, highlight=[0], ax=ax)
+    ax.set_title("{" + ", ".join(letters) + "}")
 plt.show()
 
 for reduce, distinct in ("sum", 3), ("mean", 2), ("max", 1):
-    heard = [nn.propagate(star, star.x, reduce=reduce).numpy()[0, :2] for star in stars.values()]
-    print(reduce, *heard)
-    assert len(np.unique(heard, axis=0)) == distinct
+    rows = [nn.propagate(star, star.x, reduce=reduce).numpy()[0, :2] for star in stars.values()]
+    print(reduce, *rows)
+    assert len(np.unique(rows, axis=0)) == distinct
 
 # %% [markdown]
 # A sum keeps the multiset, a mean keeps the *proportions*, and a max keeps the *set*.
@@ -69,6 +70,7 @@ pair = theory.smallest_graphs(confused_by="sage-mean", separated_by="gin", conne
 _, axes = plt.subplots(1, 2, figsize=(6, 2.5), layout="constrained")
 for ax, graph in zip(axes, pair.graphs):
     viz.draw_graph(graph, ax=ax)
+plt.suptitle("the smallest pair that a mean confuses and a sum separates")
 plt.show()
 
 # %% [markdown]
@@ -92,8 +94,8 @@ assert theory.compare("c4", "k4", "gcn", nodes=(0, 0)).verdict == "cannot"
 # ## Things to try
 #
 # 1. Add `features="degree"` to the last comparison. Does that also repair {a, b} and {a, a, b, b}?
-# 2. Attention is a weighted mean, yet `"gat"` separates the first two stars. It also hears the node
-#    itself: write out the proportions.
+# 2. Attention is a weighted mean, yet `"gat"` separates the first two stars. It also attends to the
+#    node itself: write out the proportions.
 # 3. A sum of plain numbers can fail too: 1 + 3 = 2 + 2. Why does that never happen to one-hot rows?
 #
 # **Read next:** `tinygnn/theory/aggregators.py`.

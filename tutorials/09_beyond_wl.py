@@ -21,6 +21,7 @@ colours = wl.stable_colours(both).reshape(2, 10)
 _, axes = plt.subplots(1, 2, figsize=(7, 2.5), layout="constrained")
 for ax, graph, classes in zip(axes, both, colours):
     viz.draw_graph(graph, classes, range(10), ax=ax)
+plt.suptitle("two different graphs with the same stable WL colours")
 plt.show()
 
 assert not wl.distinguishes(hexagons, pentagons)
@@ -90,7 +91,7 @@ assert features.closed_walks(gallery.cycle(3), 4)[0].tolist() == [0, 2, 2, 6]
 # %% [markdown]
 # ## A stronger test, and its limit
 #
-# A relative of WL, called 2-FWL, colours *pairs* of nodes: (u, v) hears the colours of (u, w) and
+# A relative of WL, called 2-FWL, colours *pairs* of nodes: (u, v) gets the colours of (u, w) and
 # (w, v) for every w, at a cost of N^3 for each round. It separates the molecules. It fails on the
 # rook's graph (the squares of a 4 x 4 board, joined if a rook can move between them) and the
 # Shrikhande graph. In both, 16 nodes have 6 neighbours each, and any two have 2 in common. Closed

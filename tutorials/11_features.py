@@ -2,7 +2,7 @@
 # # 11. Features and virtual structure
 #
 # A GNN starts from a vector for each node. **What do you give it when the graph has none?** And
-# what do you do when the nodes that need to hear each other are too far apart?
+# what do you do when the nodes that must exchange messages are too far apart?
 #
 # Here are two triangles, joined through node 3.
 
@@ -78,7 +78,7 @@ assert featurizer(star).x[0, :4].tolist() == [0, 0, 0, 1]  # degree 9 counts as 
 # %% [markdown]
 # ## Shortening the way
 #
-# A message moves one edge in each layer, so node 6 needs four layers to hear from node 0. **Virtual
+# A message moves one edge in each layer, so node 0's takes four layers to reach node 6. **Virtual
 # edges** join the nodes that are two steps apart (in matrices, $A + A^2$), which halves that. A
 # **virtual node** is joined to everyone, so no two nodes are more than two steps apart.
 

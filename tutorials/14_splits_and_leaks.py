@@ -30,6 +30,7 @@ kept = graph.select_edges(sets[graph.senders] == sets[graph.receivers])
 _, axes = plt.subplots(1, 2, figsize=(7, 2.8), layout="constrained")
 viz.draw_graph(graph, sets, range(7), positions=xy, title="transductive", ax=axes[0])
 viz.draw_graph(kept, sets, range(7), positions=xy, title="inductive", ax=axes[1])
+axes[0].figure.supxlabel("blue: training; orange: validation; green: test", fontsize=10)
 plt.show()
 
 # %% [markdown]

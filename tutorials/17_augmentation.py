@@ -53,9 +53,9 @@ assert (nn.functional.relu(gcn(x, ideal)).numpy() == 0).all()
 #
 # An edge predictor, the auto-encoder of tutorial 15, learns a vector z for each node, so that
 # $z_u \cdot z_v$ is high where there is an edge. Its vectors cannot tell every detail, and the
-# detail that they lose is mostly noise: the missing edges that it believes in tend to lie within a
-# class, and the edges that it doubts tend to lie between classes. **GAug-M** adds the first kind
-# and removes the second.
+# detail that they lose is mostly noise: the missing edges that it finds likely tend to lie within a
+# class, and the edges that it finds unlikely tend to lie between classes. **GAug-M** adds the first
+# kind and removes the second.
 #
 # Here is Zachary's karate club, with the same budget of edits spent in three ways: at random, as
 # the predictor says, and with the labels in hand. *Intra* edges lie within a class, and *inter*
@@ -139,7 +139,7 @@ assert result.val == max(val for _, val in result.trials)
 # %% [markdown]
 # ## Letting the classifier ask for edges
 #
-# GAug-M's predictor never hears from the classifier. **GAug-O** trains the two together: each step
+# GAug-M's predictor is fitted before the classifier. **GAug-O** trains the two together: each step
 # draws a graph, tossing a coin for each edge with the predictor's probability `p`, and the
 # classification loss flows back through the sample.
 #

@@ -27,7 +27,9 @@ cases = {"triangle and tail": (paw, 0), "square": (square, 0), "square, lazy": (
 _, axes = plt.subplots(1, 3, figsize=(11, 3), layout="constrained", sharey=True)
 for ax, (name, (graph, laziness)) in zip(axes, cases.items()):
     places = theory.walk_distributions(graph, 0, 12, laziness=laziness)
-    viz.style.axes(ax).plot(places, label=[f"node {v}" for v in range(4)])
+    viz.style.axes(ax)
+    for v, dashes in enumerate(["-", "-", "--", "--"]):  # some of the curves coincide
+        ax.plot(places[:, v], dashes, label=f"node {v}")
     ax.set(title=name, xlabel="step")
 axes[0].set_ylabel("chance of being there")
 axes[0].legend(frameon=False)

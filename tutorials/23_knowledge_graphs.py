@@ -77,8 +77,9 @@ turn = np.angle(np.exp(1j * trained["rotate"].relation.weight.numpy()[0]))  # of
 k = np.argmax(np.hypot(real, imaginary).mean(axis=1))  # the channel that it leans on most
 viz.style.axes(axes[1]).plot(*np.c_[real[k], imaginary[k]][[*range(12), 0]].T, "o-", lw=0.5)
 for hour, point in enumerate(np.c_[real[k], imaginary[k]]):
-    axes[1].annotate(hour, point, (5 if hour < 6 else -15, 5), textcoords="offset points")
-axes[1].margins(0.12)
+    away = point / np.hypot(*point) * (14 if hour < 6 else -16)  # two hours may share a place
+    axes[1].annotate(hour, point, away, textcoords="offset points", ha="center", va="center")
+axes[1].margins(0.15)
 axes[1].set_title(
     f"A channel of RotatE: an hour turns it by {np.degrees(turn[k]):.0f}°", fontsize=11
 )

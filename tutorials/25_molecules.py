@@ -99,7 +99,7 @@ absolute_error = train.Objective(
     higher_is_better=False,
 )
 
-errors, ax = {}, plt.subplots(figsize=(5, 3), layout="constrained")[1]
+errors, ax = {}, viz.style.axes(size=(5, 3))
 for name, graphs in ("atoms and bonds", everything), ("and cycle counts", with_cycles):
     model = models.MoleculeGNN("gine", graphs.num_features, 32, 1, skip="sum", edge_dim=8, rng=0)
     task = train.GraphTask(tg.unbatch(graphs), split, 32, absolute_error)
@@ -108,8 +108,8 @@ for name, graphs in ("atoms and bonds", everything), ("and cycle counts", with_c
     history = train.fit(model, task, optimizer, epochs=40, scheduler=cosine, progress=False, rng=0)
     errors[name] = train.evaluate(model, task).score
     ax.plot(history.val_score, label=name)
-ax.set(xlabel="epoch", ylabel="validation MAE", yscale="log")
-ax.legend()
+ax.set(xlabel="epoch", ylabel="validation MAE", ylim=0)
+ax.legend(frameon=False)
 plt.show()
 
 print({name: round(error, 3) for name, error in errors.items()})

@@ -16,7 +16,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 
 import tinygnn as tg
-from tinygnn import features, nn, transforms
+from tinygnn import features, nn, transforms, viz
 from tinygnn.nn import functional as F
 from tinygnn.theory import gallery
 
@@ -59,8 +59,9 @@ biases = {
 _, axes = plt.subplots(1, 3, figsize=(8, 2.9), layout="constrained")
 for ax, (name, bias) in zip(axes, biases.items()):
     attention = nn.edge_softmax(pairs, bias).numpy().reshape(8, 8)
-    ax.imshow(attention, cmap="Blues", vmin=0, vmax=0.65)
+    image = ax.imshow(attention, cmap="Blues", vmin=0, vmax=0.65)
     ax.set(title=name, xlabel="sender", ylabel="receiver")
+plt.colorbar(image, ax=axes, label="attention", shrink=0.7)
 plt.show()
 
 # %% [markdown]
@@ -77,15 +78,17 @@ plt.show()
 
 # %%
 waves = features.laplacian_encoding(gallery.path(30), 3)
-_, axes = plt.subplots(1, 2, figsize=(8, 2.6), layout="constrained")
-axes[0].plot(waves)
+_, axes = plt.subplots(1, 2, figsize=(9, 2.8), layout="constrained")
+viz.style.axes(axes[0]).plot(waves, label=["1st", "2nd", "3rd"])
+axes[0].legend(title="eigenvector", loc="center left", bbox_to_anchor=(1, 0.5), frameon=False)
+viz.style.axes(axes[1])
 axes[0].set(xlabel="node of a path", title="Laplacian encoding")
 
 hexagons, pentagons = gallery.pair("hexagons-pentagons").graphs
 for name, graph in ("two hexagons", hexagons), ("two pentagons", pentagons):
     axes[1].plot(range(1, 11), features.random_walk_encoding(graph, 10)[0], "o-", label=name)
-axes[1].set(xlabel="steps", title="random-walk encoding of node 0")
-axes[1].legend()
+axes[1].set(xlabel="steps", ylabel="chance of being back", title="random-walk encoding of node 0")
+axes[1].legend(frameon=False)
 plt.show()
 
 assert not features.random_walk_encoding(hexagons, 5)[:, 4].any()  # it has no odd cycle

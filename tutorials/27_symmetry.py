@@ -101,11 +101,11 @@ for name, model in ("coordinates", Energy(False)), ("distances", Energy(True)):
         optimizer.step()
     errors[name] = [F.l1_loss(model(test.x, test), energy[70:]).item() for test in tests]
 
-_, ax = plt.subplots(figsize=(5, 3), layout="constrained")
+ax = viz.style.axes(size=(5, 3))
 for name, curve in errors.items():
     ax.plot(np.degrees(angles), curve, label=name)
 ax.set(xlabel="test molecules turned by (degrees)", ylabel="mean absolute error", ylim=0)
-ax.legend()
+ax.legend(frameon=False)
 plt.show()
 
 assert np.ptp(errors["distances"]) < 1e-4

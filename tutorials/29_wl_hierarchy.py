@@ -32,6 +32,7 @@ colours = wl.refine(marked, 2)[-1].reshape(2, 6)
 _, axes = plt.subplots(1, 2, figsize=(7, 2.5), layout="constrained")
 for ax, graph, classes in zip(axes, marked, colours):
     viz.draw_graph(graph, classes, range(6), highlight=[0], ax=ax)
+plt.suptitle("WL colours after two rounds, with node 0 marked")
 plt.show()
 
 assert [len(set(classes)) for classes in colours] == [4, 3]

@@ -253,7 +253,8 @@ class Account:
             table.lines.append(Line(f"output dh'[{v}]", self._row(gradient)))
             self._send_back(table)
         if 0 < arrived < VANISHING:
-            table.notes.append(f"The gradient has all but vanished: it is at most {arrived:.0e}.")
+            largest = f"the largest entry of dh'[{v}] is {arrived:.0e}"
+            table.notes.append(f"The gradient has almost vanished: {largest}.")
         own = layer.values["input"] if self.own and layer.sides[0] == layer.sides[1] else self.own
         if own is not None and own.grad is not None and (arrived or own.grad[self.node].any()):
             total = self._row(own.grad, whole=True)

@@ -99,7 +99,7 @@ def cut(tables: Iterable[StepTable], columns: int) -> None:
         for table, row in places:
             row.columns = kept
             listed = ", ".join(map(row.heading, kept.tolist()))
-            note = f"Rows of {width} show column{'s' * (columns > 1)} {listed}."
+            note = f"Shown of {width} columns: {listed}."
             if note not in table.notes:
                 table.notes.append(note)
 

@@ -62,4 +62,8 @@ function drawTable({ equation, titles, power, lines, notes }, link) {
   for (const measure of ["no-aside", "no-operand", "broken", "wrapped"]) {
     if (table.offsetWidth > table.parentElement.clientWidth) table.classList.add(measure);
   }
+  // Many systems hide scroll bars, and then the lines in view would seem not to add up to the total.
+  if (table.offsetHeight > table.parentElement.clientHeight + 1) {
+    byId("notes").prepend(html("b", {}, "Scroll the table for more lines. "));
+  }
 }
