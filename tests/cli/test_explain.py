@@ -60,7 +60,7 @@ def test_a_recommenders_head_has_the_user_and_two_items(tmp_path):
     model = explained(tmp_path, f"{tmp_path / 'r.csv'} --model lightgcn --node u2 --to i3")["model"]
     user, item, other = (model["nodes"][i]["name"] for i in model["asked"])
     (head,) = next(step["shared"] for step in model["steps"] if step["phase"] == "head")
-    assert (user, item) == ("user u2", "item i3") and len(model["rounds"]) == 3
+    assert (user, item) == ("user u2", "item i3") and len(model["rounds"]) == 4
     assert {f"h'[{name}]" for name in (user, item, other)} < {x["label"] for x in head["lines"]}
 
 

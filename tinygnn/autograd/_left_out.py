@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
 from importlib import import_module
+from importlib.util import find_spec
 from typing import Any, NoReturn
 
 
@@ -33,7 +34,7 @@ TENSORS = by_name(
         "addmm addmm_ baddbmm addcmul addcmul_ addcdiv addcdiv_ lerp lerp_": (
             "write it with +, * and @"
         ),
-        "tensordot inner kron cross trace": "write it with einsum",
+        "tensordot inner kron cross": "write it with einsum",
         "hstack vstack column_stack": "use cat or stack with dim=",
         "tan sinh cosh": "write it with sin, cos and exp",
         "to_sparse to_dense is_sparse coalesce indices values sparse_coo_tensor": (
@@ -150,7 +151,7 @@ def leave_out(cls: type, hints: Mapping[str, str]) -> None:
 
 
 def package_getattr(name: str) -> Any:
-    """`tg.nn` and `tg.optim` need no import of their own, as in PyTorch."""
-    if name in ("nn", "optim"):
+    """`tg.nn` and `tg.optim` need no import of their own, as in PyTorch. Nor does the rest."""
+    if name.isidentifier() and not name.startswith("_") and find_spec(f"tinygnn.{name}"):
         return import_module(f"tinygnn.{name}")
     return missing("tinygnn", TENSORS, vars(import_module("tinygnn")))(name)

@@ -1,5 +1,6 @@
 """The ops under PyTorch's names: `from tinygnn.nn import functional as F`."""
 
+from tinygnn.autograd import _loss_options as options
 from tinygnn.autograd import (
     _switches,
     activations,
@@ -7,7 +8,6 @@ from tinygnn.autograd import (
     losses,
     normalization,
     pointwise,
-    soft_losses,
 )
 from tinygnn.autograd._left_out import FUNCTIONAL, missing
 from tinygnn.autograd.activations import sigmoid, softplus, tanh
@@ -39,10 +39,10 @@ log_softmax = _switches.explicit_axis(activations.log_softmax, 0)
 normalize = _switches.explicit_axis(normalization.normalize, 1)
 prelu = _switches.by_second_axis(activations.prelu)
 layer_norm = _switches.with_normalized_shape(normalization.layer_norm)
-cross_entropy = soft_losses.with_ignore_index(soft_losses.with_soft_targets(losses.cross_entropy))
-nll_loss = soft_losses.with_ignore_index(losses.nll_loss)
-binary_cross_entropy = soft_losses.with_entry_weights(entry_losses.binary_cross_entropy)
-binary_cross_entropy_with_logits = soft_losses.with_entry_weights(
+cross_entropy = options.with_ignore_index(options.with_soft_targets(losses.cross_entropy))
+nll_loss = options.with_ignore_index(losses.nll_loss)
+binary_cross_entropy = options.with_entry_weights(entry_losses.binary_cross_entropy)
+binary_cross_entropy_with_logits = options.with_entry_weights(
     entry_losses.binary_cross_entropy_with_logits
 )
 

@@ -1,5 +1,6 @@
 """Rules on how an answer is computed: what it may not call, and how many steps it may take."""
 
+import gc
 import inspect
 import sys
 from collections.abc import Callable, Iterator
@@ -45,11 +46,16 @@ def without(*banned: Banned) -> Iterator[None]:
         if used:
             sys.setprofile(before)
 
+    # Collecting garbage can run any library's clean-up code, which is no call by the student.
+    was_collecting = gc.isenabled()
+    gc.disable()
     sys.setprofile(watch)
     try:
         yield
     finally:
         sys.setprofile(before)
+        if was_collecting:
+            gc.enable()
     if used:
         raise AssertionError(f"write this yourself, without {used[0]}")
 
