@@ -55,6 +55,8 @@ def draw_explanation(
     if len(edges):
         widths = 1.5 + 3.5 * explanation.importance[edges] / explanation.importance[edges].max()
         lines = list(xy[np.searchsorted(shown, ends.T)])
-        layer = 1.5 if part.is_undirected() else 0.9  # over plain lines, and under arrows
-        ax.add_collection(LineCollection(lines, colors=MARK, linewidths=widths, zorder=layer))
+        # Over plain lines; but under arrows, and pale, so that their heads show.
+        layer, alpha = (1.5, 1.0) if part.is_undirected() else (0.9, 0.4)
+        marks = LineCollection(lines, colors=MARK, linewidths=widths, zorder=layer, alpha=alpha)
+        ax.add_collection(marks)
     return ax
