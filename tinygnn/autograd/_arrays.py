@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from functools import partial, wraps
 from typing import Any, NoReturn
+from weakref import WeakValueDictionary
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -153,6 +154,16 @@ class Weights(NumPyFirst):
     """A parameter's `data`, or a `grad`. With a plain array it gives a plain one, for speed."""
 
     __array_priority__ = -1.0
+
+
+_gradients: WeakValueDictionary[int, Weights] = WeakValueDictionary()  # each keeps its array alive
+
+
+def as_gradient(array: np.ndarray) -> Weights:
+    """The same view each time, so that `w.grad is w.grad`."""
+    view = array.view(Weights)
+    view.source = array  # type: ignore[attr-defined]
+    return _gradients.setdefault(id(array), view)
 
 
 class _Positions(tuple):
