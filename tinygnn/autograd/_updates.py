@@ -112,12 +112,13 @@ class Storage:
 
     @grad.setter
     def grad(self, value: Any) -> None:
-        if value is not None and not is_same(value, self.grad):
+        if is_same(value, self.grad):  # as after `w.grad *= 2`
+            return
+        if value is not None:
             value = np.array(as_floats(value), self._data.dtype)
             if value.shape != self._data.shape:
                 raise ValueError(f"grad needs the shape {self._data.shape}, not {value.shape}")
-        if self.node is not None or value is not None:
-            node_of(self).grad = None if value is None else np.asarray(value)
+        node_of(self).grad = value
 
     def retain_grad(self) -> None:
         """Keep the gradient of this intermediate result too."""
