@@ -156,14 +156,14 @@ class Weights(NumPyFirst):
     __array_priority__ = -1.0
 
 
-_gradients: WeakValueDictionary[int, Weights] = WeakValueDictionary()  # each keeps its array alive
+_handed_out: WeakValueDictionary[int, Weights] = WeakValueDictionary()  # each keeps its array alive
 
 
-def as_gradient(array: np.ndarray) -> Weights:
+def as_weights(array: np.ndarray) -> Weights:
     """The same view each time, so that `w.grad is w.grad`."""
     view = array.view(Weights)
     view.source = array  # type: ignore[attr-defined]
-    return _gradients.setdefault(id(array), view)
+    return _handed_out.setdefault(id(array), view)
 
 
 class _Positions(tuple):

@@ -11,7 +11,7 @@ from numpy.typing import DTypeLike
 from scipy.sparse import issparse, isspmatrix
 
 from tinygnn import autograd
-from tinygnn.autograd._arrays import NumPyFirst, as_gradient, habitual
+from tinygnn.autograd._arrays import NumPyFirst, as_weights, habitual
 from tinygnn.autograd._devices import device
 from tinygnn.autograd._updates import Storage
 
@@ -66,7 +66,7 @@ class Spellings(Storage):
     def grad(self) -> Any:
         """The sum of the gradients from every `backward` so far, for a leaf of the tape."""
         grad = None if self.node is None else self.node.grad
-        return None if grad is None else as_gradient(grad)
+        return None if grad is None else as_weights(grad)
 
     @grad.setter
     def grad(self, value: Any) -> None:

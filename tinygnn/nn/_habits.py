@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from tinygnn.autograd import Tensor
-from tinygnn.autograd._arrays import Weights
+from tinygnn.autograd._arrays import as_weights
 from tinygnn.autograd._left_out import by_name, leave_out
 from tinygnn.nn._edge_index import also_taking_a_graph
 
@@ -24,7 +24,7 @@ class Trained(Tensor):
     @property
     def data(self) -> np.ndarray:
         if self._shown[0] is not self._data:
-            self._shown = self._data, self._data.view(Weights)
+            self._shown = self._data, as_weights(self._data)
         return self._shown[1]
 
     @data.setter
