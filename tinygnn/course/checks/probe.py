@@ -232,7 +232,7 @@ def borrow(layer: Layer) -> Iterator[Probe]:
     probe = Probe(layer)
     modules = list(layer.modules()) if isinstance(layer, Module) else []
     attributes = [(vars(module), dict(vars(module))) for module in modules]
-    tensors = [(p, p.data, p.node) for p in probe.parameters.values()]
+    tensors = [(p, p._data, p.node) for p in probe.parameters.values()]
     try:
         for current, _ in attributes:
             for name, value in current.items():
