@@ -1,10 +1,14 @@
 """Parts of a graph. Their cost grows with the part, so they suit mini-batches of a large graph."""
 
+import itertools
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from tinygnn.graph import Graph
 from tinygnn.sparse.indexing import distinct, sort, spans
+
+SCANS = 4  # hops that `k_hop` takes by reading all edges, before it pays to sort them once
 
 
 def node_numbers(graph: Graph, nodes: ArrayLike, repeats: bool = False) -> np.ndarray:
@@ -78,6 +82,9 @@ def k_hop(graph: Graph, nodes: ArrayLike, k: int) -> np.ndarray:
     hops, seen = [node_numbers(graph, nodes)], np.zeros(graph.num_nodes, bool)
     while len(hops) <= k and len(hops[-1]):
         seen[hops[-1]] = True
-        senders = graph.senders.take(edges_into(graph, hops[-1]))
+        if next(graph.cached("scans", itertools.count)) < SCANS:
+            senders = graph.senders.compress(seen.take(graph.receivers))
+        else:
+            senders = graph.senders.take(edges_into(graph, hops[-1]))
         hops.append(distinct(senders.compress(~seen.take(senders))))
     return np.concatenate(hops)
