@@ -120,3 +120,10 @@ def test_adjusted_homophily_is_newmans_assortativity():
     assert features.adjusted_homophily(CLUB) == pytest.approx(expected)
     assert features.edge_homophily(CLUB) == 67 / 78
     assert np.isnan(features.adjusted_homophily(CLUB, np.full(34, -1)))
+
+
+def test_a_nodes_vector_is_the_mean_of_its_two():
+    path = Graph.from_edges([(0, 1), (1, 2), (2, 3)])
+    model = shallow.fit_skip_gram(path, 4, walk_length=5, rng=0)
+    both = model.embedding.weight.data, model.context.weight.data
+    assert shallow.deepwalk(path, 4, walk_length=5, rng=0) == pytest.approx(np.mean(both, axis=0))

@@ -91,13 +91,15 @@ def node2vec(
 ) -> np.ndarray:
     """(N, channels): a vector for each node, from the edges alone. See `fit_skip_gram` for all.
 
+    It is the mean of the node's two vectors, z and c, which has less noise than either.
     Grover and Leskovec 2016, https://arxiv.org/abs/1607.00653
 
     >>> z = node2vec(Graph.from_edges([(0, 1), (2, 3)]), 8, rng=0)
     >>> bool(z[0] @ z[1] > z[0] @ z[2])
     True
     """
-    return fit_skip_gram(graph, channels, p, q, **options).embedding.weight.data
+    model = fit_skip_gram(graph, channels, p, q, **options)
+    return (model.embedding.weight.data + model.context.weight.data) / 2
 
 
 def deepwalk(graph: Graph, channels: int = 128, **options: Any) -> np.ndarray:
