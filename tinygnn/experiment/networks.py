@@ -106,7 +106,7 @@ _DIFFPOOL = {
     "halve_lr_every": None,
 }
 
-_MLP = {"layer": "gcn"}
+_MLP: dict[str, Any] = {"layer": "gcn"}
 _WALKS = {"features": "", "hidden": 128, "weight_decay": 1e-4, "patience": None, "epochs": 200}
 
 
