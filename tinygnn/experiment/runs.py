@@ -18,6 +18,7 @@ from tinygnn.experiment.setups import Setup
 from tinygnn.experiment.tasks import TASKS
 from tinygnn.randomness import seeded
 from tinygnn.splits import Split
+from tinygnn.train.pruned import pruned
 
 MAX_IDS = 100_000  # nodes up to which a row of weights for each is tried by default
 FEW_COLUMNS = 8  # of a user's table, up to which they may well say nothing of the label
@@ -150,7 +151,7 @@ def _train_plain(
     try:
         train.fit(
             model,
-            setup.task,
+            pruned(setup.task, model),  # here, since this `on_epoch` changes no feature
             optimizer,
             scheduler=build_scheduler(s, optimizer),
             epochs=s.epochs,

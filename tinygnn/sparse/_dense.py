@@ -36,8 +36,12 @@ def gather(x: np.ndarray, index: np.ndarray) -> np.ndarray:
 
 def matmul(a: Any, b: Any) -> np.ndarray:
     """`a @ b`, where one of the two may be a SciPy sparse array."""
-    if type(a) is not np.ndarray or type(b) is not np.ndarray:
+    if not isinstance(b, np.ndarray):
         return a @ b
+    b = np.asarray(b)  # a parameter's array is a subclass, which would slow every step below
+    if not isinstance(a, np.ndarray):
+        return a @ b
+    a = np.asarray(a)
     work = a.size * b.shape[-1]  # multiplications
     if not serial_blas.users and (work > 2**18 or len(b) >= 2**13):  # BLAS might start threads
         with serial_blas:

@@ -49,7 +49,7 @@ def fit(
     if epochs < 1:
         raise ValueError(f"epochs must be at least 1, not {epochs}")
     optimizer = optimizer or Adam(model.parameters(), lr=0.01)
-    task = pruned(task, model)
+    task = pruned(task, model, may_change=on_epoch is not None)
     history = History(task.objective.metric, higher_is_better=task.objective.higher_is_better)
     stopping = EarlyStopping()
     bar = tqdm(range(epochs), unit="epoch", leave=False, disable=None if progress else True)

@@ -7,7 +7,6 @@ that is a small part of the graph: the training loss of two layers on PubMed nee
 
 import math
 from collections.abc import Iterable
-from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +22,6 @@ from tinygnn.train.tasks import NodeTask, Task
 WORTHWHILE = 0.8  # of the whole graph's work; nearer to 1, the blocks' own costs eat the gain
 DENSE_GAIN = 16  # a dense product does about this many multiplications in the time of a sparse one
 MAX_DENSE = 2**25  # entries up to which sparse features are made dense for that reason
-CHECKED = 2**10  # entries of each field that are watched for a change
 
 
 class Plan(NamedTuple):
@@ -33,35 +31,31 @@ class Plan(NamedTuple):
     hops: list[tuple[Graph, int]]  # for each layer, its graph and how many rows it has to give
 
 
-def pruned(task: Task, model: Any) -> Task:
-    """`task`, doing no more work for this model than its loss and scores need."""
+def pruned(task: Task, model: Any, may_change: bool = False) -> Task:
+    """`task`, doing no more work for this `model` than its loss and scores need.
+
+    With `may_change`, each step first looks whether the graph's features have been written into.
+    """
     if type(task) is not NodeTask or type(model) is not GNN or not model.is_local:
         return task
     fields = [getattr(task.graph, name) for name in FIELDS]
     if task.graph.x is None or any(isinstance(field, Tensor) for field in fields):
         return task  # what is learnt changes from step to step, so it cannot be cut out once
-    return PrunedTask(task)
+    return PrunedTask(task, may_change)
 
 
-def _fingerprint(graph: Graph) -> list[bytes]:
-    """Evenly spaced entries of what plans copy. Reading all would cost as much as a pruned step."""
+def _contents(graph: Graph) -> list[bytes]:
+    """All that plans copy, byte for byte."""
     fields = graph.x, graph.edge_attr, graph.edge_mask, graph.edge_count
-    arrays = [field.data if issparse(field) else field for field in fields if field is not None]
-    return [array.flat[:: _coprime_step(array)].tobytes() for array in arrays]
-
-
-def _coprime_step(array: np.ndarray) -> int:
-    """A step that visits every column."""
-    steps = count(array.size // CHECKED + 1)
-    return next(step for step in steps if math.gcd(step, array.shape[-1] or 1) == 1)
+    return [(x.data if issparse(x) else x).tobytes() for x in fields if x is not None]
 
 
 class PrunedTask(Task):
     """A `NodeTask` for the length of one `fit`."""
 
-    def __init__(self, whole: NodeTask) -> None:
+    def __init__(self, whole: NodeTask, may_change: bool) -> None:
         self.whole, self.graph, self.objective = whole, whole.graph, whole.objective
-        self.first_seen = _fingerprint(whole.graph)
+        self.first_seen = _contents(whole.graph) if may_change else None
         self.plans: dict[tuple[bytes, bool], Plan] = {}
         self.whole_x: Any = None  # for all the plans that take the whole graph
 
@@ -71,7 +65,8 @@ class PrunedTask(Task):
 
     def forward(self, model: Any, batch: np.ndarray) -> tuple[Tensor, np.ndarray]:
         # `on_epoch` may have put another graph in its place, or written into this one's features.
-        if self.whole.graph is not self.graph or _fingerprint(self.graph) != self.first_seen:
+        has_changed = self.first_seen is not None and _contents(self.graph) != self.first_seen
+        if has_changed or self.whole.graph is not self.graph:
             return self.whole.forward(model, batch)
         key = batch.tobytes(), model.training and model.input_dropout > 0
         if key not in self.plans:
