@@ -15,7 +15,7 @@ from tinygnn.optim._groups import Group
 from tinygnn.sparse import for_blocks
 
 ALONE = 2**15  # a parameter with more numbers gains nothing from being joined to others
-CACHED = 2**15  # numbers for which a formula's dozen temporaries stay in the fastest caches
+CACHED = 2**16  # numbers for which a formula's dozen temporaries stay in the fastest caches
 
 
 @dataclass
