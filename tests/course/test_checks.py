@@ -83,10 +83,10 @@ class SAGE(nn.MessagePassing):
             return total
         return total / (degree if "unclamped" in self.bugs else np.maximum(degree, 1))
 
-    def update(self, heard, x):
+    def update(self, received, x):
         if "no root" in self.bugs:
-            return heard
-        return heard + (self.near if "shared" in self.bugs else self.own)(x)
+            return received
+        return received + (self.near if "shared" in self.bugs else self.own)(x)
 
 
 class GAT(nn.Module):
@@ -411,7 +411,7 @@ def test_the_report_shows_the_numbers_that_can_be_checked_by_hand():
         check_layer(GCN(4, 3, "early"), "gcn")
     mistake = caught.value.report.mistakes[0]
     assert mistake.graph.num_nodes == 2 and not np.allclose(mistake.expected, mistake.actual)
-    assert "should hear" in str(caught.value) and "smallest failing graph" in str(caught.value)
+    assert "should receive" in str(caught.value) and "smallest failing graph" in str(caught.value)
 
 
 @pytest.mark.parametrize("make", [InnerBiasGCN, lambda i, o: GCN(i, o, "dropout")])

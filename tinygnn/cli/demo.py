@@ -52,7 +52,7 @@ def _karate(panel: Any) -> None:
 
 def _mean_and_max(panel: Any) -> None:
     g, h = gallery.pair("mean-failure").graphs
-    print("\n2. With a = (1, 0) and b = (0, 1), one node hears {a, b} and another {a, a, b, b}.")
+    print("\n2. With a = (1, 0) and b = (0, 1), one node receives {a, b} and another {a, a, b, b}.")
     for reduce, model in REDUCTIONS.items():
         verdict = theory.compare(g, h, model, nodes=(0, 0)).verdict
         print(f"   {reduce:5}{_heard(g, reduce)} and {_heard(h, reduce)}   {model}: {verdict}")

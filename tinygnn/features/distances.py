@@ -46,8 +46,8 @@ def _by_bits(group: Group) -> np.ndarray:
         before, levels, early = np.zeros_like(seen), 0, np.zeros(seen.shape, np.int32)
         while (seen != before).any():
             early += np.bitwise_count(seen)  # a start at distance d counts in all but d levels
-            heard = [np.bitwise_or.reduce(seen.take(table, 0)) for table in senders]
-            seen, before, levels = np.concatenate(heard), seen, levels + 1
+            received = [np.bitwise_or.reduce(seen.take(table, 0)) for table in senders]
+            seen, before, levels = np.concatenate(received), seen, levels + 1
         starts = np.bitwise_count(seen).sum(axis=1, dtype=np.int64)
         return np.stack([starts, levels * starts - early.sum(axis=1)])
 

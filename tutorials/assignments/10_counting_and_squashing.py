@@ -191,7 +191,7 @@ def test_refine_pairs():
 
 
 # %% [markdown]
-# ## 5. Who is heard? (2 points)
+# ## 5. Who has influence? (2 points)
 #
 # `model(x, graph)` maps a Tensor (N, F) to a Tensor $h$ of shape (N, C). For the array `x`, return
 # an array with the influence of each node $u$ on `node`:
@@ -296,7 +296,7 @@ def test_rewire():
 # %% [markdown]
 # ## 8. A short cut through a virtual node (2 points)
 #
-# Each node hears its neighbours and, through a virtual node, all of its own graph $G(v)$:
+# Each node reads its neighbours and, through a virtual node, all of its own graph $G(v)$:
 #
 # $$h'_v = \operatorname{mean}_{u \in N(v)} h_u + \operatorname{mean}_{w \in G(v)} h_w$$
 #
@@ -380,7 +380,7 @@ def test_by_hand():
 # ### BEGIN SOLUTION: Copies of a path (2 points)
 # A homomorphism may put both ends on one node, so the count of copies needs that of triangles,
 # which are no trees. Two triangles have no such path and a 6-cycle has six, yet all their nodes
-# have one computation tree. A virtual node hears the same six states in both, so it does not help.
+# have one computation tree. A virtual node gets the same six states in both, so it does not help.
 # ### END SOLUTION
 
 # %% [markdown]

@@ -1,7 +1,7 @@
 """The standard layers, and the usual ways of getting them wrong, as dense matrices.
 
-Each layer computes g(what the node hears), or g(its own features, what it hears). The weights,
-biases and activations all sit in g, so a layer is told by what its nodes hear.
+Each layer computes g(a node's aggregate), or g(its own features, its aggregate). The weights,
+biases and activations all sit in g, so a layer is told by its aggregates.
 
 Here a[v, u] is 1 for an edge u -> v. A row of NaN stands for "anything", as where a wrong layer
 divides by a degree of 0 and may have patched that in any way.
@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-Matrix = Callable[[np.ndarray], np.ndarray]  # a -> how much of x[u] node v hears
+Matrix = Callable[[np.ndarray], np.ndarray]  # a -> how much of x[u] node v receives
 
 
 class Variant(NamedTuple):
@@ -20,7 +20,7 @@ class Variant(NamedTuple):
     name: str = ""  # of the mistake; a right variant has none
     advice: str = ""
 
-    def hears(self, a: np.ndarray, x: np.ndarray) -> np.ndarray:
+    def receives(self, a: np.ndarray, x: np.ndarray) -> np.ndarray:
         if self.matrix is not None:
             return self.matrix(a) @ x
         return np.array([x[row > 0].max(0) if row.any() else 0 * x[0] for row in a])
@@ -59,8 +59,8 @@ def symmetric(a: np.ndarray) -> np.ndarray:
     return scaled(a, a.sum(1))
 
 
-MISSING = "self-loops missing", "each node must hear itself too. Add one loop to every node."
-DOUBLED = "self-loops doubled", "each node hears itself twice. Add the loop or the self term once."
+MISSING = "self-loops missing", "each node must count itself too. Add one loop to every node."
+DOUBLED = "self-loops doubled", "a node counts itself twice. Add the loop or the self term once."
 UNWANTED = "self-loops added", "in this layer, a node is not one of its own neighbours."
 EARLY = "degrees taken before self-loops", "add the loops first, and then count the degrees."
 MEAN = "mean in place of sum", "add the messages up; do not divide by how many there are."

@@ -137,7 +137,7 @@ class Weights:
                 z = self.by_head(x @ self.matrix)
                 y = np.einsum("vuh,uhc->vhc", self.attention(x, graph), z).reshape(len(x), -1)
             else:
-                y = self.equation.variants[0].hears(adjacency(graph), x) @ self.matrix
+                y = self.equation.variants[0].receives(adjacency(graph), x) @ self.matrix
             expected = self.after(y + x @ self.own + self.before(0 * x, graph))
             tolerance = 10 * TOLERANCE if self.attends else TOLERANCE
             if found := compare(name, advice, graph, expected, self.probe(x, graph), "", tolerance):

@@ -1,8 +1,8 @@
 """Which variant of an equation does a layer compute?
 
 The function g of `equations` is read off the layer itself: on a graph of two nodes, the features
-can be chosen so that one node hears any vector we like. A variant is the layer's if g of what it
-says each node hears is the layer's output, on every graph.
+can be chosen so that one node gets any vector we like. A variant is the layer's if g of what it
+says each node receives is the layer's output, on every graph.
 """
 
 from dataclasses import replace
@@ -47,7 +47,7 @@ def keeps_self_apart(probe: Probe) -> Mistake | None:
 def match(probe: Probe, equation: Equation, own: float = 0) -> Mistake | None:
     """None if the layer computes the equation; otherwise the variant that it computes instead.
 
-    A node also hears `own` times its own features, as with GIN's 1 + eps.
+    A node also receives `own` times its own features, as with GIN's 1 + eps.
     """
     trial, right = _Trial(probe, equation, own), equation.variants[0]
     # Directed graphs come second: on them, one mistake has as many forms as there are conventions.
@@ -61,7 +61,7 @@ def match(probe: Probe, equation: Equation, own: float = 0) -> Mistake | None:
                 if found := trial.show(variant, variant.name, variant.advice):
                     return found
     if close and not close[0].name:
-        advice = "it is right on undirected graphs only. A node hears the edges that reach it."
+        advice = "it is right on undirected graphs only. A node sums the edges that reach it."
         return trial.show(right, ONE_WAY, advice)
     found = trial.show(close[0], close[0].name, close[0].advice) if close else None
     return found or trial.show(right, OTHER, f"h'[v] should be {equation.text}.")
@@ -72,18 +72,18 @@ class _Trial:
         self.probe, self.equation, self.own = probe, equation, own
         self.outputs = {graph: probe(probe.features(graph.num_nodes), graph) for graph in GRAPHS}
 
-    def heard(self, variant: Variant, graph: Graph, x: np.ndarray) -> np.ndarray:
-        return variant.hears(adjacency(graph), x) + self.own * x
+    def received(self, variant: Variant, graph: Graph, x: np.ndarray) -> np.ndarray:
+        return variant.receives(adjacency(graph), x) + self.own * x
 
-    def predict(self, layer: Variant, hearing: Variant, graph: Graph) -> np.ndarray:
-        """The output if nodes hear as in `hearing`, with g read off as if it were `layer`."""
+    def predict(self, layer: Variant, variant: Variant, graph: Graph) -> np.ndarray:
+        """The output if nodes aggregate as in `variant`, with g read off as if it were `layer`."""
         n = graph.num_nodes
         x = self.probe.features(n)
-        heard, itself = self.heard(hearing, graph, x), x * self.equation.keeps_own
-        # In a pair, a node hears mine * itself + other * its neighbour: solve for the neighbour.
-        mine, other = self.heard(layer, pairs(n), np.eye(2 * n))[0, [0, n]]
-        known = np.isfinite(heard).all(axis=1, keepdims=True)
-        out = self.probe.on_pairs(itself, np.where(known, heard - mine * itself, 1) / other)
+        received, itself = self.received(variant, graph, x), x * self.equation.keeps_own
+        # In a pair, a node receives mine * itself + other * its neighbour: solve for the neighbour.
+        mine, other = self.received(layer, pairs(n), np.eye(2 * n))[0, [0, n]]
+        known = np.isfinite(received).all(axis=1, keepdims=True)
+        out = self.probe.on_pairs(itself, np.where(known, received - mine * itself, 1) / other)
         # Where either is NaN, let them agree: `properties.finite` reports the layer's own.
         actual = self.outputs[graph]
         return np.where(known & np.isfinite(out) & np.isfinite(actual), out, actual)
@@ -102,14 +102,14 @@ class _Trial:
             expected = self.predict(layer, right, graph)
             if found := compare(name, advice, graph, expected, actual):
                 v = int(np.argmin(agree(expected, actual)))
-                lines = self.in_words("should hear", right, graph, v)
+                lines = self.in_words("should receive", right, graph, v)
                 if layer is not right:
-                    lines += self.in_words("does hear  ", layer, graph, v)
+                    lines += self.in_words("does receive  ", layer, graph, v)
                 return replace(found, where=lines + found.where)
         return None
 
     def in_words(self, verb: str, variant: Variant, graph: Graph, v: int) -> str:
-        row = self.heard(variant, graph, np.eye(graph.num_nodes))[v]
+        row = self.received(variant, graph, np.eye(graph.num_nodes))[v]
         if variant.matrix is None or not np.isfinite(row).all():
             return ""
         terms = [f"{row[u]:.4g} x[{u}]" for u in np.flatnonzero(row)]

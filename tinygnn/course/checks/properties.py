@@ -158,7 +158,7 @@ def independent(probe: Probe) -> Mistake | None:
 
 
 def follows_edges(probe: Probe) -> Mistake | None:
-    """On 0->1, it is wrong if node 0 hears node 1 and node 1 does not hear node 0."""
+    """On 0->1, it is wrong if node 0 depends on node 1, and node 1 not on node 0."""
     shown, forwards = None, False
     for seed in range(4):
         x, other = probe.features(2, seed), probe.features(2, seed + 4)
