@@ -60,5 +60,12 @@ def test_a_parameter_in_a_doctest_alone_is_not_named(site, monkeypatch):
         >>> # shift=1
         """
 
+    scale.__module__ = "tinygnn"  # only the library's own functions are checked
     monkeypatch.setattr(site("public"), "homes", lambda: {"scale": scale})
     assert list(site("public").unnamed_parameters()) == [("scale", ["shift"])]
+
+
+def test_every_public_parameter_is_named(site):
+    checked = dict(site("public").unnamed_parameters())
+    assert len(checked) > 1000
+    assert {path: names for path, names in checked.items() if names} == {}

@@ -24,7 +24,10 @@ BURN_IN = 0.4  # the share of the epochs whose predictions are not averaged
 
 
 class BlockModel(NamedTuple):
-    """pi is (N, communities) with rows that sum to 1, beta (communities,), delta a number."""
+    """pi is (N, communities) with rows that sum to 1, beta (communities,), delta a number.
+
+    Zhang et al. 2019, https://arxiv.org/abs/1811.11103
+    """
 
     pi: np.ndarray
     beta: np.ndarray
@@ -34,8 +37,8 @@ class BlockModel(NamedTuple):
     def fit(cls, graph: Graph, guess: np.ndarray, steps: int = 10) -> "BlockModel":
         """By expectation-maximisation, from a `guess` of pi that counts as one edge of each node.
 
-        Each step shares every edge out among the terms of its probability, and then sets each
-        term to what would, on average, give the edges that it got.
+        Each of the `steps` shares every edge out among the terms of its probability, and then sets
+        each term to what would, on average, give the edges that it got.
 
         >>> two_triangles = Graph.from_edges([(0, 1), (1, 2), (0, 2), (3, 4), (4, 5), (3, 5)])
         >>> model = BlockModel.fit(two_triangles, np.eye(2).repeat(3, axis=0))

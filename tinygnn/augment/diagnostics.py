@@ -16,7 +16,11 @@ MAX_IDEAL_PAIRS = 5_000_000
 
 
 class EditCounts(NamedTuple):
-    """Linked pairs, within a class ("intra") or between classes ("inter")."""
+    """Linked pairs, within a class ("intra") or between classes ("inter").
+
+    `intra_added` and `inter_added` count the new ones, and `intra_removed` and `inter_removed`
+    those that are gone.
+    """
 
     intra_added: int
     inter_added: int
@@ -25,7 +29,10 @@ class EditCounts(NamedTuple):
 
 
 class CurvePoint(NamedTuple):
-    """`kind` is "learned" or "random". `share` is the amount added or, if negative, removed."""
+    """`kind` is "learned" or "random". `share` is the amount added or, if negative, removed.
+
+    `counts` says which edges that changed, and `score` is that of a model trained on the result.
+    """
 
     kind: str
     share: float
@@ -34,7 +41,7 @@ class CurvePoint(NamedTuple):
 
 
 def count_edits(before: Graph, after: Graph) -> EditCounts:
-    """What changed, by the classes in `before.y`. Pairs with a node of class -1 are left out.
+    """What differs in `after`, by the classes in `before.y`. Nodes of class -1 are left out.
 
     >>> before = Graph.from_edges([(0, 1), (1, 2)], y=[0, 1, 0])
     >>> count_edits(before, Graph.from_edges([(0, 1), (0, 2)]))
@@ -51,7 +58,10 @@ def count_edits(before: Graph, after: Graph) -> EditCounts:
 
 
 def random_edits(graph: Graph, remove: float = 0.0, add: float = 0.0, *, rng: Seed = None) -> Graph:
-    """As many edits as `learned_edits` makes, but blind."""
+    """As many edits as `learned_edits` makes, but blind.
+
+    `remove` and `add` are fractions of the number of edges.
+    """
     rng, cuts = generator(rng), share_of(graph, remove, "remove", 1)
     joins = min(share_of(graph, add, "add", 100), splits.num_non_edges(graph, directed=False))
     new = splits.negative_edges(graph, joins, directed=False, rng=rng)
@@ -79,7 +89,11 @@ def edit_curves(
     shares: Iterable[float] = (-0.4, -0.2, -0.1, 0.0, 0.2, 0.4, 0.8),
     stage: str = "val",
 ) -> list[CurvePoint]:
-    """Train once for each amount of learned and of random editing, for `viz.draw_edit_curves`."""
+    """Train once for each amount of learned and of random editing, for `viz.draw_edit_curves`.
+
+    `trainer` is a `Trainer`. Each of the `shares` is an amount of edges to add or, if negative, to
+    remove, as a fraction of those that there are.
+    """
     graph, points = trainer.graph, []
     _classes(graph)
     z = edge_embedding(graph, progress=trainer.progress, rng=trainer.seed)

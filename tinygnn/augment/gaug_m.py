@@ -23,7 +23,10 @@ def edge_embedding(
     progress: bool = False,
     rng: Seed = None,
 ) -> np.ndarray:
-    """z, (N, channels), from a variational auto-encoder: M[u, v] = sigmoid(z[u] . z[v])."""
+    """z, (N, channels), from a variational auto-encoder: M[u, v] = sigmoid(z[u] . z[v]).
+
+    Its encoder is a two-layer GCN of width `hidden`, trained for `epochs`.
+    """
     task = Reconstruction(graph)
     with seeded(rng):
         encoder = models.GNN("gcn", task.graph.num_features, hidden, 2 * channels, act="elu")
@@ -36,6 +39,8 @@ def learned_edits(graph: Graph, z: np.ndarray, remove: float = 0.0, add: float =
     """Cut the edges with the lowest z[u] . z[v], and join the non-edges with the highest.
 
     `remove` and `add` are shares of the original number of linked pairs.
+
+    Zhao et al. 2021, https://arxiv.org/abs/2006.06830
 
     >>> z = np.array([[1.0], [1.0], [-1.0], [-1.0]])  # 0 and 1 are alike, and so are 2 and 3
     >>> links(learned_edits(Graph.from_edges([(0, 1), (1, 2)], 4), z, 0.5, 0.5)).pairs.T.tolist()

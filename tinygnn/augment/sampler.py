@@ -64,7 +64,10 @@ def sample_graph(
            Each one's gradient is scaled to stand for all that were not sampled.
 
     If a node would get more than `new_degree` new edges on average, P is scaled down for all
-    non-edges, so that the cost grows with N and not with N^2.
+    non-edges, so that the cost grows with N and not with N^2. The gradient is that of a relaxed
+    Bernoulli draw, which is softer at a higher `temperature`.
+
+    Zhao et al. 2021, https://arxiv.org/abs/2006.06830
     """
     if not 0 <= alpha <= 1 or not new_degree >= 0:
         raise ValueError(f"alpha is from 0 to 1 and new_degree from 0, not {alpha}, {new_degree}")

@@ -72,6 +72,8 @@ def fit(
     A choice holds the method's settings, such as {"add": 0.5}, and {} means no edit. By default
     the choices are {} and the method's own.
 
+    `task` is a `train.NodeTask`. `epochs` and `patience` go to `train.fit`.
+
     >>> from tinygnn import datasets, models
     >>> club = datasets.karate()
     >>> task = train.NodeTask(club.graph, club.split)
@@ -94,7 +96,10 @@ def fit(
 def trials(
     method: str, trainer: Trainer, choices: Iterable[Choice] | None = None
 ) -> Iterator[Result]:
-    """The result of each choice in turn. It does not depend on which others are tried."""
+    """The result of each choice in turn. It does not depend on which others are tried.
+
+    `method` and `choices` are as for `fit`, and `trainer` is a `Trainer`.
+    """
     if method not in METHODS:
         raise ValueError(f"unknown method {method!r}: choose from {', '.join(METHODS)}")
     run, defaults = METHODS[method]

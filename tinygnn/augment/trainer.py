@@ -22,8 +22,9 @@ class Result:
     """A trained model, with its `output` for every node: (N, outputs), before the softmax.
 
     `choice` is the amount of editing, or {} for none. `trials` lists each choice that was tried,
-    with its validation score. If `inductive`, the output is simply model(x, the original graph),
-    so the model suits other graphs too. `note` says where the choice is not the paper's method.
+    with its validation score. If `inductive`, the output is simply model(x, the original graph), so
+    the model suits other graphs too. `note` says where the choice is not the paper's method. `task`
+    is on the graph that gave the output, and `history` is that of the training.
     """
 
     model: Module
@@ -98,7 +99,11 @@ def on_graph(task: train.NodeTask, graph: Graph) -> train.NodeTask:
 
 
 class Trainer:
-    """Trains fresh models on one task, all in the same way. See `fit` for the arguments."""
+    """Trains fresh models on one task, all in the same way. It serves `fit` and `trials`.
+
+    `new_model()` builds a model, `optimizer(model)` its optimiser and `scheduler(optimizer)` its
+    schedule. `epochs` and `patience` go to `train.fit`.
+    """
 
     def __init__(
         self,
@@ -129,7 +134,7 @@ class Trainer:
         self._shared: dict[Hashable, Any] = {}
 
     def shared(self, key: Hashable, compute: Callable[[], Shared]) -> Shared:
-        """`compute()`, once for all the trials that need it."""
+        """`compute()`, once for all the trials that ask for it by the same `key`."""
         if key not in self._shared:
             with seeded(self.seed):
                 self._shared[key] = compute()
@@ -159,7 +164,10 @@ class Trainer:
         optimizer: optim.Optimizer | None = None,
         **options: Any,
     ) -> Result:
-        """`train.fit` with this trainer's settings, unless `options` say otherwise."""
+        """`train.fit` with this trainer's settings, unless `options` say otherwise.
+
+        Without a `model` or an `optimizer`, it makes a fresh one.
+        """
         model = self.fresh_model() if model is None else model
         optimizer = optimizer or self.optimizer(model)
         options = {"epochs": self.epochs, "patience": self.patience, **options}

@@ -33,7 +33,7 @@ def leaky_relu(x: TensorLike, negative_slope: float = 0.01) -> Tensor:
 
 
 def prelu(x: TensorLike, weight: Tensor) -> Tensor:
-    """A leaky ReLU whose slope is learnt: one in all, or one for each column."""
+    """A leaky ReLU whose slope, `weight`, is learnt: one in all, or one for each column."""
     positive = relu(x)
     return positive + weight * (x - positive)
 
@@ -73,7 +73,10 @@ def softplus(x: TensorLike) -> Tensor:
 
 
 def log_softmax(x: TensorLike, dim: int = -1) -> Tensor:
-    """y = x - ln sum(e^x), so dx = dy - e^y sum(dy). Subtracting max(x) first keeps exp finite."""
+    """y = x - ln sum(e^x), so dx = dy - e^y sum(dy). Subtracting max(x) first keeps exp finite.
+
+    The sum runs along `dim`.
+    """
     X = as_tensor(x).data
     shifted = X - X.max(dim, keepdims=True)
     Y = shifted - np.log(axis_sum(np.exp(shifted), dim))
@@ -83,7 +86,7 @@ def log_softmax(x: TensorLike, dim: int = -1) -> Tensor:
 
 
 def softmax(x: TensorLike, dim: int = -1) -> Tensor:
-    """y = e^x / sum(e^x).
+    """y = e^x / sum(e^x), along `dim`.
 
     >>> softmax([1000.0, 1000.0])
     Tensor([0.5, 0.5])
@@ -93,6 +96,8 @@ def softmax(x: TensorLike, dim: int = -1) -> Tensor:
 
 def dropout(x: TensorLike, p: float = 0.5, training: bool = True, rng: Seed = None) -> TensorLike:
     """Zero each entry with probability p, and divide the rest by 1 - p to keep the mean.
+
+    Unless `training`, x passes unchanged.
 
     >>> sorted(set(dropout(np.ones(100), 0.5).numpy().tolist()))
     [0.0, 2.0]

@@ -24,9 +24,10 @@ def gradcheck(
 ) -> bool:
     """Compare the gradients of `function(*inputs)` with (f(x + eps) - f(x - eps)) / (2 eps).
 
-    The inputs with `requires_grad` are checked; if there is none, every float input is. The
-    check runs on float64 copies, and weights the outputs at random, so that errors cannot cancel
-    as they can in a plain sum.
+    The inputs with `requires_grad` are checked; if there is none, every float input is. The check
+    runs on float64 copies, and weights the outputs at random, so that errors cannot cancel as they
+    can in a plain sum. An entry may be off by `atol` plus `rtol` times its size. The result is
+    True; a mismatch raises an error or, without `raise_exception`, gives False.
 
     >>> gradcheck(lambda a, b: a * b, [np.array([1.0, 2.0]), np.array([3.0, 4.0])])
     True

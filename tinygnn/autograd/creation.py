@@ -131,7 +131,10 @@ def multinomial(
 
 
 def one_hot(labels: Any, num_classes: int = -1) -> Any:
-    """Integers y[..., c] = (labels[...] == c). By default, the largest label is the last class."""
+    """Integers y[..., c] = (labels[...] == c). By default, the largest label is the last class.
+
+    The last axis has `num_classes` entries.
+    """
     count = int(np.max(labels)) + 1 if num_classes == -1 else num_classes
     return tensor(as_indices(labels, count)[..., None] == np.arange(count), np.int64)
 

@@ -10,7 +10,8 @@ def binary_cross_entropy_with_logits(
 ) -> Tensor:
     """loss = -pos_weight t ln sigmoid(z) - (1 - t) ln(1 - sigmoid(z)), finite for any logit z.
 
-    It uses -ln sigmoid(z) = softplus(-z), and -ln(1 - sigmoid(z)) = softplus(-z) + z.
+    z is `logits` and t is `target`, of one shape. It uses -ln sigmoid(z) = softplus(-z), and -ln(1
+    - sigmoid(z)) = softplus(-z) + z.
 
     >>> binary_cross_entropy_with_logits([1000.0, -1000.0], [0, 0]).item()
     500.0
@@ -25,7 +26,10 @@ def binary_cross_entropy_with_logits(
 def binary_cross_entropy(
     probability: TensorLike, target: TensorLike, *, reduction: str = "mean"
 ) -> Tensor:
-    """loss = -t ln p - (1 - t) ln(1 - p). Prefer the form with logits: p = 0 has no gradient."""
+    """loss = -t ln p - (1 - t) ln(1 - p). Prefer the form with logits: p = 0 has no gradient.
+
+    p is `probability` and t is `target`, of one shape and between 0 and 1.
+    """
     p, t = matched(probability, target, probabilities=True)
     if ((p < 0) | (p > 1)).any():
         raise ValueError("probabilities must lie in [0, 1]; use binary_cross_entropy_with_logits")

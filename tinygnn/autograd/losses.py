@@ -43,6 +43,8 @@ def nll_loss(
 ) -> Tensor:
     """loss[i] = -log_probabilities[i, target[i]]: after `log_softmax`, this is `cross_entropy`.
 
+    `weight` (classes,) scales each class's losses.
+
     >>> nll_loss([[-1.0, -2.0]], [1]).item()
     2.0
     """

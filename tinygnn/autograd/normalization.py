@@ -20,6 +20,7 @@ def batch_norm(
 
     In training, mean and var come from the rows of x, and the running ones move towards them.
     Otherwise, and for a batch of one row, which has no spread, the running ones are used.
+    `running_mean` and `running_var` (columns,) change in place, by `momentum` of the way.
     """
     x = as_tensor(x)
     if x.shape[1:] != weight.shape:
@@ -78,6 +79,8 @@ def layer_norm(x: TensorLike, weight: Tensor, bias: Tensor, eps: float = 1e-5) -
 
 def normalize(x: TensorLike, p: int = 2, dim: int = -1, eps: float = 1e-12) -> Tensor:
     """Each row scaled to length 1, or with p = 1 to an absolute sum of 1. A zero row stays zero.
+
+    Rows run along `dim`. A length below `eps` counts as `eps`.
 
     >>> normalize([[3.0, 4.0], [0.0, 0.0]])
     Tensor([[0.6, 0.8],

@@ -85,6 +85,8 @@ def astype(x: Tensor, dtype: DTypeLike) -> Tensor:
 def matmul(a: TensorLike, b: Tensor) -> Tensor:
     """C = A B, so dA = dC B^T and dB = A^T dC. Leading axes are a batch; A may be SciPy sparse.
 
+    A is a (..., n, k), B is b (..., k, m), and C is (..., n, m).
+
     >>> w = Tensor([[1.0], [1.0]], requires_grad=True)
     >>> ([[2.0, 3.0]] @ w).backward()
     >>> w.grad.tolist()
@@ -107,6 +109,8 @@ def matmul(a: TensorLike, b: Tensor) -> Tensor:
 def linear(x: TensorLike, weight: TensorLike, bias: TensorLike = None) -> Tensor:
     """Y = X W^T + b, with W of shape (out, in). A sparse X, such as a bag of words, stays sparse.
 
+    W is `weight` and b is `bias` (out,). (..., in) -> (..., out)
+
     >>> linear([[1.0, 2.0]], Tensor([[10.0, 1.0]]), Tensor([0.5]))
     Tensor([[12.5]])
     """
@@ -128,7 +132,7 @@ def linear(x: TensorLike, weight: TensorLike, bias: TensorLike = None) -> Tensor
 
 
 def sum(x: Tensor, dim: Axes = None, keepdim: bool = False) -> Tensor:
-    """The sum over some axes; every term gets the whole gradient."""
+    """The sum over `dim`, kept as size 1 if `keepdim`. Every term gets the whole gradient."""
     Y = axis_sum(x.data, dim)
     before, after = x.shape, Y.shape
     return record(
@@ -140,12 +144,12 @@ def sum(x: Tensor, dim: Axes = None, keepdim: bool = False) -> Tensor:
 
 
 def mean(x: Tensor, dim: Axes = None, keepdim: bool = False) -> Tensor:
-    """The sum over some axes, divided by the number of terms."""
+    """`sum(x, dim, keepdim)`, divided by the number of terms."""
     return sum(x, dim, keepdim) / (x.data.size if dim is None else np.take(x.shape, dim).prod())
 
 
 def amax(x: Tensor, dim: Axes = None, keepdim: bool = False) -> Tensor:
-    """The maximum over some axes; the entries that reach it share the gradient."""
+    """The maximum over `dim`, kept as size 1 if `keepdim`. Tied entries share the gradient."""
     X, Y = x.data, x.data.max(dim, keepdims=True)
 
     def backward(grad: np.ndarray) -> np.ndarray:

@@ -10,6 +10,8 @@ def huber_loss(
 ) -> Tensor:
     """loss = e^2 / 2 for an error e up to delta, and delta (e - delta / 2) beyond.
 
+    e = |prediction - target|, entry by entry.
+
     >>> huber_loss([1.0, 3.0], [0, 0], "none")
     Tensor([0.5, 2.5])
     """
@@ -24,7 +26,10 @@ def huber_loss(
 def smooth_l1_loss(
     prediction: TensorLike, target: TensorLike, *, reduction: str = "mean", beta: float = 1.0
 ) -> Tensor:
-    """`huber_loss` with delta = beta, divided by beta. At beta = 0 it is `l1_loss`."""
+    """`huber_loss` with delta = beta, divided by beta. At beta = 0 it is `l1_loss`.
+
+    `prediction` and `target` have one shape.
+    """
     if beta == 0:
         return l1_loss(prediction, target, reduction)
     return huber_loss(prediction, target, reduction, beta) / beta

@@ -20,7 +20,7 @@ def reshape(x: Tensor, shape: int | Sequence[int]) -> Tensor:
 
 @may_give_view
 def transpose(x: Tensor, i: int, j: int) -> Tensor:
-    """Two axes swapped; the gradient swaps them back."""
+    """The axes i and j swapped; the gradient swaps them back."""
     return record(x.data.swapaxes(i, j), (x, lambda grad: grad.swapaxes(i, j)), op="transpose")
 
 
@@ -38,7 +38,7 @@ def index(x: Tensor, key: Any) -> Tensor:
 
 
 def cat(tensors: Sequence[TensorLike], dim: int = 0) -> Tensor:
-    """Tensors joined along an axis; each gets its own stretch of the gradient."""
+    """`tensors` joined along the axis `dim`; each gets its own stretch of the gradient."""
     arrays = [as_tensor(x).data for x in tensors]
     joined = np.concatenate(arrays, dim)
     ends = np.cumsum([0] + [array.shape[dim] for array in arrays])
@@ -49,7 +49,7 @@ def cat(tensors: Sequence[TensorLike], dim: int = 0) -> Tensor:
 
 
 def stack(tensors: Sequence[TensorLike], dim: int = 0) -> Tensor:
-    """Tensors of one shape, joined along a new axis."""
+    """`tensors` of one shape, joined along a new axis `dim`."""
     return cat([as_tensor(x).unsqueeze(dim) for x in tensors], dim)
 
 

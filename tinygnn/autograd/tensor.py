@@ -21,7 +21,8 @@ Axes: TypeAlias = int | tuple[int, ...] | None
 class Tensor(Spellings):
     """A float array, `data`, whose gradient `backward` can put into `grad`.
 
-    A float32 or float64 array keeps its dtype; anything else becomes float32.
+    A float32 or float64 array keeps its dtype; anything else becomes float32. Gradients are tracked
+    only if `requires_grad`.
 
     >>> x = Tensor(2.0, requires_grad=True)
     >>> h = x * x
@@ -73,6 +74,7 @@ def record(
 
     A backward function may return a gradient of the broadcast shape, and must not write into the
     one that it is given. Those of constants never run. A trace prints `shown`, such as an exponent.
+    The pairs are its `inputs`.
     """
     result = Tensor(value)
     if tape.recording.get():

@@ -95,10 +95,10 @@ def explain(error: BaseException) -> str:
 def student_graph(
     student_id: Any, question: str = "", num_nodes: int = 6, num_edges: int = 8
 ) -> Graph:
-    """A connected undirected graph that depends only on the id and the question's name.
+    """A connected undirected graph that depends only on `student_id` and the question's name.
 
-    `num_edges` counts each pair once. `x` is one whole number from 1 to 9 for each node. Letter
-    case and surrounding spaces in the id do not matter.
+    It has `num_nodes` nodes, and `num_edges` counts each pair once. `x` is one whole number from 1
+    to 9 for each node. Letter case and surrounding spaces in the id do not matter.
 
     >>> graph = student_graph("ab123", "degrees", 4, 4)
     >>> graph.num_edges, graph.x.shape

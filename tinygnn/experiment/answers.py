@@ -17,7 +17,10 @@ from tinygnn.io.writing import FilePath
 
 
 def load_for(predictor: Predictor, data: Any, **options: Any) -> Problem:
-    """New data, read as the training data was. It needs no labels."""
+    """New data, read as the training data was. It needs no labels.
+
+    `predictor` is the trained model, and `options` are those of `Request.of`, such as `nodes`.
+    """
     is_file = hasattr(data, "iloc") or exists(expanduser(data))
     request = Request.of(data, directed=predictor.directed and is_file, **options)
     return TASKS[predictor.task].load_for(predictor, request)
@@ -28,7 +31,8 @@ def answers(
 ) -> dict[str, np.ndarray]:
     """A row for each node, graph or listed edge; for links, each node's `top` likeliest new ones.
 
-    `pairs` is an edge list of the pairs to ask about instead.
+    `pairs` is an edge list of the pairs to ask about instead. `predictor` answers for the data in
+    `problem`. The result is columns for `io.write_table`.
     """
     if TASKS[predictor.task].reads_pairs:
         return TASKS[predictor.task].answers(predictor, problem, pairs, top)

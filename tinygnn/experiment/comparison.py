@@ -20,7 +20,7 @@ RUNS = 5  # a standard error needs several
 
 @dataclass(frozen=True, repr=False)
 class Comparison:
-    """A `Report` for each model. Run i of every model had the same split."""
+    """`reports` has a `Report` for each model. Run i of every model had the same split."""
 
     reports: list[Report]
 

@@ -24,8 +24,10 @@ from tinygnn.nn import functional as F
 class Predictor:
     """`sizes` rebuild the model, and `scale` (mean, std) puts its values back in the user's units.
 
-    A model that was trained on an edited copy of a graph answers for that graph alone. It keeps
-    its `outputs`, and the graph's `fingerprint`.
+    A model that was trained on an edited copy of a graph answers for that graph alone. It keeps its
+    `outputs`, and the graph's `fingerprint`. `task` is a key of `TASKS`. `schema` and `directed`
+    say how new files are read, `preparation` how a graph becomes the model's input, and `label`
+    what its outputs mean.
     """
 
     model: nn.Module
@@ -68,11 +70,14 @@ class Predictor:
         return output
 
     def predict(self, graph: Graph, pairs: np.ndarray | None = None) -> dict[str, np.ndarray]:
-        """Columns for `io.write_table`: the prediction, by class name, and its probability."""
+        """Columns for `io.write_table`: the prediction, by class name, and its probability.
+
+        A model of edges or links is asked about the `pairs` (2, k) of node numbers.
+        """
         return in_words(self.output(graph, pairs), self.label, self.scale)
 
     def save(self, path: FilePath) -> None:
-        """Write one .npz file, whole or not at all."""
+        """Write one .npz file at `path`, whole or not at all."""
         arrays = {f"model/{name}": array for name, array in self.model.state_dict().items()}
         if self.outputs is not None:
             arrays["outputs"] = self.outputs
@@ -82,7 +87,7 @@ class Predictor:
 
     @staticmethod
     def load(path: FilePath) -> Predictor:
-        """Any saved model, as the class that its task names."""
+        """The model saved at `path`, as the class that its task names."""
         arrays, about = io.load_arrays(path, "model")
         try:
             return experiment.TASKS[about["task"]].predictor.from_saved(arrays, about)
@@ -91,7 +96,7 @@ class Predictor:
 
     @classmethod
     def from_saved(cls, arrays: dict[str, np.ndarray], about: dict[str, Any]) -> Predictor:
-        """From what `save` wrote."""
+        """From what `save` wrote: the weights in `arrays`, and all the rest in `about`."""
         settings = Settings(**about["preparation"]["settings"])
         about["preparation"] = Preparation(**about["preparation"] | {"settings": settings})
         about["label"] = about["label"] and io.Column(**about["label"])

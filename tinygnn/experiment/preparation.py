@@ -26,21 +26,30 @@ class Preparation:
     """Drop what leaks from x, scale it, add structural features and ids, then virtual structure.
 
     The fields after `settings` are plain lists and dicts, so they can be saved as JSON.
+
+    width          of the x that it takes
+    x_scaling      how x is scaled, or None
+    edge_scaling   the same for edge features; None if the model reads none
+    featurizer     the fields of a fitted `features.Featurizer`, or None
+    landmarks      a few edges, by which it checks that known ids still mean the same nodes
     """
 
     settings: Settings
-    width: int  # of the x that it takes
+    width: int
     x_scaling: dict[str, list[float]] | None
-    edge_scaling: dict[str, list[float]] | None  # None: the model reads no edge features
+    edge_scaling: dict[str, list[float]] | None
     featurizer: dict[str, Any] | None
     ids: list[str] | None  # the nodes that have a one-hot column of their own
     leaks: dict[str, list[int]] = field(default_factory=dict)  # as {"degree": columns of x}
-    landmarks: list[list[int]] = field(default_factory=list)  # a few edges, by place in `ids`
+    landmarks: list[list[int]] = field(default_factory=list)
     signature: int = 0  # if not 0, each id is this many random signs, and not one-hot
 
     @classmethod
     def fit(cls, s: Settings, graph: Graph, nodes: np.ndarray | None = None) -> Preparation:
-        """From the training graph, and from only these `nodes` of it if they are given."""
+        """From the training graph, and from only these `nodes` of it if they are given.
+
+        `s` is the experiment's `Settings`.
+        """
         x_scaling = edge_scaling = featurizer = ids = None
         if s.scale_features and graph.x is not None:
             x_scaling = _fit_scaling(graph.x if nodes is None else graph.x[nodes])

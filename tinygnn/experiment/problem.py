@@ -23,6 +23,9 @@ class Problem:
     An unknown label is class -1 or NaN. `label` says how to read the others, `schema` which of the
     user's columns were used, and `names` what the graphs are called. With two kinds of node,
     `sides` says 0 or 1 for each. For a task about pairs, `split` is one of the graph's edges.
+
+    `name` is that of the data, and `directed` whether its edges were read one way. `splits` holds
+    the published splits, if there are several, and `metric` the published score, if it is unusual.
     """
 
     name: str
@@ -40,6 +43,7 @@ class Problem:
 
     @classmethod
     def from_dataset(cls, dataset: Dataset, task: str | None = None) -> Problem:
+        """From a `dataset` of `tinygnn.datasets`, for its own task or one that needs no labels."""
         for row in experiment.TASKS.values():
             if isinstance(dataset, row.datasets):
                 if task not in (None, row.name, row.variant_of):
@@ -66,6 +70,7 @@ class Problem:
 
     @classmethod
     def from_source(cls, name: str, source: io.Source, schema: io.Schema, task: str) -> Problem:
+        """From files: a `source` from `io.read`, encoded by `schema`. Reports call it `name`."""
         y, graph = source.labels(schema), source.graph(schema)
         split = source.split(schema)
         fixed = None if split is None else Split(*split)

@@ -28,7 +28,7 @@ MEMORY = 2**32  # bytes that the runs in flight may take together, unless `jobs`
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """The runs of one experiment."""
+    """The runs of one experiment: these `settings`, on the data called `dataset`."""
 
     dataset: str
     settings: Settings
@@ -115,6 +115,9 @@ def run(
     Runs are shared between `jobs` processes or handed to any `executor`, with the same results.
     `jobs=None` takes as many as the cores and the memory allow, unless the job turns out short.
     `on_run` gets each in order, and after Ctrl-C or an error the best model so far.
+
+    `seed` fixes the splits and the weights. `task` is a key of `TASKS`, by default the data's own.
+    The result is a `Report`.
 
     >>> from tinygnn import datasets
     >>> run(datasets.load("karate"), epochs=30).summary()["test_mean"] > 0.9

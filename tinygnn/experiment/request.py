@@ -21,7 +21,18 @@ from tinygnn.io.formats import GRAPH_ENDINGS, open_file, unzipped
 
 @dataclass(frozen=True)
 class Request:
-    """The data, and all that was said about it. Each file is read at most once."""
+    """The data, and all that was said about it. Each file is read at most once.
+
+    task, model         keys of `TASKS` and of `MODELS`, if they were chosen
+    label, label_type   the column to predict, and which of `io.LABEL_TYPES` it holds
+    weight              the column of edge weights
+    ignore              columns that are not features
+    use                 the columns that are features, in a table of molecules
+    nodes, graphs       tables with a row for each node, and for each graph
+    directed            whether a listed edge runs one way only
+    node_attributes     whether those of a TU set are read
+    roles               an `io.Roles`, for the columns that hold the structure
+    """
 
     data: Any  # a path, a data set's name or a DataFrame
     task: str | None = None
@@ -30,11 +41,11 @@ class Request:
     label_type: str | None = None
     weight: str | None = None
     ignore: Sequence[str] = ()
-    use: Sequence[str] = ()  # the columns that are features, in a table of molecules
+    use: Sequence[str] = ()
     nodes: Any = None
     graphs: Any = None
     directed: bool = False
-    node_attributes: bool = True  # of a TU set
+    node_attributes: bool = True
     roles: io.Roles = field(default_factory=io.Roles)
 
     @classmethod

@@ -30,6 +30,14 @@ class Run:
 
     `baseline` is the test score of always giving the training set's usual label. `choices` are
     what else was chosen on validation. A run that Ctrl-C or an `error` cut short has no test score.
+
+    predictor    the model, with all that it needs to answer for new data
+    history      its losses and scores by epoch
+    val          its validation score
+    evaluation   the outputs and targets behind the test score
+    split        the split that was used
+    heuristic    for links, the best heuristic's name and test score
+    note         a remark for the report
     """
 
     predictor: Predictor = field(repr=False)
@@ -41,7 +49,7 @@ class Run:
     split: Split | None = None
     choices: dict[str, Any] = field(default_factory=dict)
     error: BaseException | None = None
-    heuristic: tuple[str, float] | None = None  # the best link heuristic, and its test score
+    heuristic: tuple[str, float] | None = None
     note: str = ""
 
     @property

@@ -17,7 +17,7 @@ NOT_GIVEN: Any = object()  # as in PyG, edge_attr=None asks for a pair, and leav
 def add_self_loops(
     edge_index: Any, edge_attr: TensorLike = None, fill_value: Any = None, num_nodes: Any = None
 ) -> tuple[Any, Any]:
-    """Both with a loop at the end for each of `num_nodes` nodes, even if it has one already.
+    """(edge_index, edge_attr) with a loop at the end for each of `num_nodes`, even if it has one.
 
     A loop's features are `fill_value`: 1 by default, or a reduction of the node's edges, as "mean".
 
@@ -41,7 +41,7 @@ def add_self_loops(
 
 
 def remove_self_loops(edge_index: Any, edge_attr: TensorLike = None) -> tuple[Any, Any]:
-    """Both without the edges from a node to itself."""
+    """(edge_index, edge_attr) without the edges from a node to itself."""
     graph = Graph(edge_index)
     kept = graph.senders != graph.receivers
     rows = None if edge_attr is None else _rows(edge_attr, graph)[kept]
@@ -51,7 +51,10 @@ def remove_self_loops(edge_index: Any, edge_attr: TensorLike = None) -> tuple[An
 def add_remaining_self_loops(
     edge_index: Any, edge_attr: TensorLike = None, fill_value: Any = None, num_nodes: Any = None
 ) -> tuple[Any, Any]:
-    """As `add_self_loops`, but each node ends with one loop; one that it had keeps its features."""
+    """As `add_self_loops`, but each node ends with one loop; one that it had keeps its features.
+
+    The result is the new `edge_index` and `edge_attr`. `fill_value` and `num_nodes` are as there.
+    """
     graph = Graph(edge_index, num_nodes)
     looped, origin = graph.with_loops()
     if edge_attr is None:
@@ -64,7 +67,10 @@ def add_remaining_self_loops(
 def coalesce(
     edge_index: Any, edge_attr: Any = NOT_GIVEN, num_nodes: int | None = None, reduce: str = "sum"
 ) -> Any:
-    """The distinct edges, sorted. The features of repeats are combined by `reduce`."""
+    """The distinct edges, sorted. The features of repeats are combined by `reduce`.
+
+    `edge_index` is (2, E), on `num_nodes` nodes. If `edge_attr` is given, the result is a pair.
+    """
     graph = Graph(edge_index, num_nodes)
     keys, group = np.unique(graph.senders * graph.num_nodes + graph.receivers, return_inverse=True)
     distinct = habitual(np.stack(np.divmod(keys, max(graph.num_nodes, 1))))
@@ -76,7 +82,7 @@ def coalesce(
 def to_undirected(
     edge_index: Any, edge_attr: Any = NOT_GIVEN, num_nodes: int | None = None, reduce: str = "add"
 ) -> Any:
-    """Each edge in both directions, and then `coalesce`."""
+    """`coalesce(edge_index, edge_attr, num_nodes, reduce)`, with each edge in both directions."""
     if isinstance(edge_attr, int):  # PyG takes the number of nodes here too
         edge_attr, num_nodes = NOT_GIVEN, edge_attr
     edges = Graph(edge_index, num_nodes).edge_index
@@ -94,7 +100,8 @@ def to_dense_adj(
 ) -> Tensor:
     """A[g, u, v] = the sum of edge_attr (or 1) over the edges u -> v of graph g of the `batch`.
 
-    The result is (batch_size, max_num_nodes, max_num_nodes, ...).
+    The result is (batch_size, max_num_nodes, max_num_nodes, ...). `edge_index` (2, E) lists the
+    edges of all the graphs.
     """
     graph = Graph(edge_index) if batch is None else Graph(edge_index, len(batch), ptr=ptr_of(batch))
     n = int(np.diff(graph.ptr).max(initial=0)) if max_num_nodes is None else max_num_nodes
@@ -107,7 +114,7 @@ def to_dense_adj(
 
 
 def dense_to_sparse(adj: TensorLike) -> tuple[Any, Tensor]:
-    """The edge_index and the weights of the entries of a matrix that are not 0."""
+    """The edge_index and the weights of the entries of the matrix `adj` that are not 0."""
     if (adj := as_tensor(adj)).ndim != 2:
         raise ValueError(f"dense_to_sparse takes one matrix, not shape {adj.shape}")
     entries = np.nonzero(adj.data)

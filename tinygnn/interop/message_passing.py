@@ -58,7 +58,11 @@ class MessagePassing(nn.Module):
         """As in PyG, this is for a subclass to fill in."""
 
     def propagate(self, edge_index: Any, size: Any = None, **inputs: Any) -> Any:
-        """message, aggregate, update. A bipartite graph's inputs and `size` are pairs."""
+        """message, aggregate, update. A bipartite graph's inputs and `size` are pairs.
+
+        Messages follow `edge_index` (2, E), and `inputs` are what those three steps ask for by
+        name.
+        """
         steps = self.message, self.aggregate, self.update
         with self._round(edge_index, size, inputs, steps) as (graph, call):
             is_usual = _function(self.aggregate) is MessagePassing.aggregate
@@ -74,17 +78,22 @@ class MessagePassing(nn.Module):
             return call(self.update, aggregated)
 
     def edge_updater(self, edge_index: Any, size: Any = None, **inputs: Any) -> Any:
-        """The result of a subclass's `edge_update`, which names its arguments as `message` does."""
+        """The result of a subclass's `edge_update`, which names its arguments as `message` does.
+
+        `edge_index`, `size` and `inputs` are as for `propagate`.
+        """
         step = self.edge_update  # type: ignore[attr-defined]
         with self._round(edge_index, size, inputs, [step]) as (_, call):
             return call(step)
 
     def message(self, x_j: Tensor) -> Tensor:
+        """What each edge carries: by default x_j (E, ...), its sender's row of x."""
         return x_j
 
     def aggregate(
         self, inputs: Tensor, index: Any, ptr: Any = None, dim_size: int | None = None
     ) -> Tensor:
+        """The messages `inputs` (E, ...), reduced by `aggr` for each receiver in `index`."""
         if self.aggr is None:
             raise ValueError("with aggr=None, the layer has to write its own `aggregate`")
         if isinstance(self.aggr, str):
@@ -92,6 +101,7 @@ class MessagePassing(nn.Module):
         return cat([scatter(inputs, index, self.node_dim, dim_size, how) for how in self.aggr], -1)
 
     def update(self, inputs: Tensor) -> Tensor:
+        """Each node's new row, from its aggregated messages `inputs`: by default, just those."""
         return inputs
 
     @contextmanager

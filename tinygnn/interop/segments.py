@@ -50,6 +50,8 @@ def softmax(
 ) -> Tensor:
     """The softmax along `dim` within each of `num_nodes` groups, named by `index` or cut by `ptr`.
 
+    The result has the shape of the scores, `src`.
+
     >>> softmax([3.0, 3.0, -8.0], [0, 0, 1])
     Tensor([0.5, 0.5, 1. ])
     """
@@ -92,7 +94,10 @@ def to_dense_batch(
     max_num_nodes: int | None = None,
     batch_size: int | None = None,
 ) -> tuple[Tensor, Any]:
-    """x as (batch_size, max_num_nodes, ...), padded with fill_value, and a mask of real rows."""
+    """x as (batch_size, max_num_nodes, ...), padded with fill_value, and a mask of real rows.
+
+    `batch` (N,) says which graph each row of x belongs to.
+    """
     x = as_tensor(x)
     ptr = np.array([0, len(x)]) if batch is None else ptr_of(batch, batch_size)
     sizes = np.diff(ptr)

@@ -70,7 +70,10 @@ def pyg_state(module: nn.Module) -> dict[str, np.ndarray]:
 
 
 def load_pyg(module: nn.Module, state: Mapping[str, Any]) -> None:
-    """Copy a PyG model's `state_dict()`, of arrays or CPU tensors, into the same model here."""
+    """Copy a PyG model's `state_dict()`, of arrays or CPU tensors, into the same model here.
+
+    `state` is that dict, and `module` the model that is changed.
+    """
     values = matching(state, pyg_state(module)).values()
     own = module.state_dict().items()
     module.load_state_dict({key: new.reshape(old.shape) for (key, old), new in zip(own, values)})

@@ -30,7 +30,10 @@ def save_arrays(
     arrays: Mapping[str, ArrayLike],
     meta: Mapping[str, Any] | None = None,
 ) -> None:
-    """Write `path` whole or not at all. `kind` says what it holds; `meta` is kept as JSON."""
+    """Write the named `arrays` to `path`, whole or not at all.
+
+    `kind` says what the file holds, and `meta` is kept as JSON.
+    """
     header = json.dumps({"kind": kind, "version": FORMAT_VERSION, "meta": dict(meta or {})})
     members = {name: np.asarray(array) for name, array in arrays.items()}
     members[_HEADER] = np.frombuffer(header.encode(), np.uint8)
@@ -45,7 +48,7 @@ def save_arrays(
 
 
 def load_arrays(path: FilePath, kind: str) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-    """The `arrays` and `meta` that `save_arrays` wrote, if the file is of this `kind`."""
+    """The `arrays` and `meta` that `save_arrays` wrote to `path`, if it is of this `kind`."""
     with open(path, "rb") as file:  # outside the `try`: a missing file is not a damaged one
         try:
             return _unpack(zipfile.ZipFile(file), kind)

@@ -21,7 +21,8 @@ _BETWEEN_LABELS = re.compile(r" ?[;|,] ?")
 class Column:
     """How a column is read: `kind` is one of `LABEL_TYPES`, and `classes` names the numbers.
 
-    `decimal` is the mark with which its numbers were written, if they had one.
+    `decimal` is the mark with which its numbers were written, if they had one. `name` is its
+    heading.
     """
 
     name: str
@@ -30,7 +31,7 @@ class Column:
     decimal: str | None = None
 
     def read(self, table: Table) -> np.ndarray:
-        """Values, class numbers or 0/1 rows. What is missing is NaN, or class -1."""
+        """From `table`: values, class numbers or 0/1 rows. What is missing is NaN, or class -1."""
         if self.kind not in ("class", "multi-label"):
             values = numbers(table, self.name, self.decimal)
             if self.kind == "sign":

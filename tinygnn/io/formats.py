@@ -55,7 +55,7 @@ def read(
     like: Ends | None = None,
     **roles: Any,
 ) -> Source:
-    """The graphs in a file, a folder or a zip, with a table of `nodes` or `graphs` joined by id.
+    """The graphs at `path` (file, folder or zip), with a table of `nodes` or `graphs` joined by id.
 
     Any table may be a pandas DataFrame. `roles` are the fields of `Roles`. `directed` is for edge
     lists, and `like` reads one as a model's training file was read.
@@ -73,7 +73,7 @@ def read(
 
 
 def read_table(data: Any, header: bool | None = None, decimal: str | None = None) -> Table:
-    """A text file, a workbook's first sheet or a DataFrame.
+    """The table in `data`: a text file, a workbook's first sheet or a DataFrame.
 
     Unless `header` says, the first row is one if it is unlike the others. `decimal` is "." or ",".
     """
@@ -97,6 +97,8 @@ def read_graph(
 
     A node without a label has class -1 or the value NaN, and a missing feature is NaN. The edges'
     columns become `edge_weight` and `edge_attr`. `read` also gives the names of the classes.
+    `nodes`, `directed` and `roles` are as for `read`. `label_type` is one of `LABEL_TYPES`, and
+    `weight` names the column of edge weights.
     """
     source = read(edges, nodes, directed, **roles)
     if len(source.names) != 1:
@@ -110,6 +112,7 @@ def read_graphs(
     """Every graph in a file or a folder, with the nodes' attributes encoded alike in x.
 
     Files come in natural order, g2 before g10. The `schema` of another `Source` gives its encoding.
+    `path` and `directed` are as for `read`.
     """
     source = read(path, directed=directed)
     return unbatch(source.graph(schema or source.schema(level="graph")))

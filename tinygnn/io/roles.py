@@ -35,7 +35,10 @@ PARTS = (("train", "training"), ("val", "valid", "validation", "dev"), ("test", 
 
 
 class Question(ValueError):
-    """The files can be read in several ways. Each of `answers` is the flags that choose one."""
+    """The files can be read in several ways. Each of `answers` is the flags that choose one.
+
+    `message` says what is unclear.
+    """
 
     def __init__(self, message: str, *answers: list[str]) -> None:
         super().__init__(
@@ -59,7 +62,16 @@ class Ends:
 
 @dataclass(frozen=True)
 class Roles:
-    """What the user has said about the tables. A column is a name, or a number from 1."""
+    """What the user has said about the tables. A column is a name, or a number from 1.
+
+    source, target   the columns where an edge starts and ends
+    relation         the column of an edge's type
+    smiles           the column of molecules
+    id               the column that names the rows of a table of nodes or graphs
+    bipartite        whether the two ends are different kinds of node
+    decimal          the decimal mark, "." or ","
+    header           whether the first row holds headings
+    """
 
     source: str | None = None
     target: str | None = None
@@ -71,7 +83,10 @@ class Roles:
     header: bool | None = None
 
     def column(self, table: Table, role: str) -> str | None:
-        """The column that was given for `role`, or else the one with a name from `NAMES`."""
+        """The column that was given for `role`, or else the one with a name from `NAMES`.
+
+        The result is a heading of `table`, or None.
+        """
         if (given := getattr(self, role, None)) is not None:
             return table.column(given)
         if role == "relation" and not (self.source or self.target) and _is_triples(table):
@@ -83,7 +98,7 @@ class Roles:
         return self.column(table, "id") or table.names[0]
 
     def ends(self, table: Table) -> tuple[str, str]:
-        """The columns where the edges start and end."""
+        """The columns of `table` where the edges start and end."""
         usual = conventional(table) or (None, None)
         source, target = self.column(table, "source"), self.column(table, "target")
         source, target = source or usual[0], target or usual[1]

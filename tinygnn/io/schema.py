@@ -54,21 +54,29 @@ class Attributes:
 
 @dataclass(frozen=True)
 class Schema:
-    """Which column means what. A saved model keeps this, to read new files the same way."""
+    """Which column means what. A saved model keeps this, to read new files the same way.
+
+    features, edge_features   the columns that become x, and `edge_attr`
+    weight, weight_decimal    the column of edge weights, and its decimal mark
+    label, level              the column to predict, and whose it is: "node", "edge" or "graph"
+    ends                      the columns where the edges of an edge list start and end
+    filled                    the share of nodes with each feature
+    left_out                  the columns that are not features, and why
+    """
 
     features: list[Column] = field(default_factory=list)
     edge_features: list[Column] = field(default_factory=list)
     weight: str | None = None
     label: Column | None = None
-    level: str | None = None  # whose label it is: "node", "edge" or "graph"
-    ends: Ends | None = None  # of an edge list
-    weight_decimal: str | None = None  # as `Column.decimal`
-    filled: dict[str, float] = field(default_factory=dict)  # the share of nodes with each feature
-    left_out: dict[str, str] = field(default_factory=dict)  # columns that are no features, and why
+    level: str | None = None
+    ends: Ends | None = None
+    weight_decimal: str | None = None
+    filled: dict[str, float] = field(default_factory=dict)
+    left_out: dict[str, str] = field(default_factory=dict)
 
     @classmethod
     def from_dict(cls, fields: dict[str, Any]) -> Schema:
-        """The inverse of `dataclasses.asdict`."""
+        """The schema whose `dataclasses.asdict` is `fields`."""
         lists: Any = {
             key: [Column(**c) for c in fields[key]] for key in ("features", "edge_features")
         }

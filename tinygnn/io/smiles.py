@@ -72,7 +72,7 @@ def parse(smiles: str) -> Any:
 
 
 def from_smiles(smiles: str | Iterable[str]) -> Graph:
-    """The graph of one molecule, or a batch of several.
+    """The graph of the molecule that `smiles` spells, or a batch for a list of them.
 
     x has the `ATOM_COLUMNS`, edge_attr the `BOND_COLUMNS`, and node_ids are elements with the
     atom's number, as "C1" and "O2". Each bond is an edge in both directions.

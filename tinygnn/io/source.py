@@ -18,8 +18,9 @@ class Source:
     """One graph or several, as read: nodes and edges are numbered, and attributes still text.
 
     `pairs` (2, rows) are the edges as listed. Graph i is called `names[i]`, and has the nodes
-    `ptr[i]` to `ptr[i + 1] - 1`. `attributes` has the keys "node", "edge" and "graph". `ends`
-    are the columns of an edge list.
+    `ptr[i]` to `ptr[i + 1] - 1`. `attributes` has the keys "node", "edge" and "graph". `ends` are
+    the columns of an edge list. `ids` (N,) are the nodes' own names. Unless `directed`, each listed
+    edge runs both ways.
     """
 
     ids: np.ndarray
@@ -55,6 +56,7 @@ class Source:
         """Choose the label and the weight. Every other column, but for `ignore`, is a feature.
 
         `level` is where to look for the label: "node", "edge", "graph", or "link" for nowhere.
+        `label_type` is one of `LABEL_TYPES`.
         """
         for key in ignore:
             if not any(each.find(key) for each in self.attributes.values()):
@@ -115,7 +117,10 @@ class Source:
         return None, None
 
     def labels(self, schema: Schema) -> np.ndarray | None:
-        """One for each node, listed edge or graph. What is missing is NaN, or class -1."""
+        """One for each node, listed edge or graph. What is missing is NaN, or class -1.
+
+        The result is None if `schema` has no label.
+        """
         if schema.label is None or schema.level is None:
             return None
         return self.attributes[schema.level].read(schema.label)
@@ -156,7 +161,8 @@ class Source:
     def graph(self, schema: Schema | None = None) -> Graph:
         """The Graph, which is a batch if there are several.
 
-        Where edges have labels, its first edges are the listed ones, in order.
+        Where edges have labels, its first edges are the listed ones, in order. `schema` says which
+        columns to use, by default `self.schema()`.
         """
         schema = schema or self.schema()
         nodes, edges = self.attributes["node"], self.attributes["edge"]

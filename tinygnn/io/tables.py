@@ -19,6 +19,8 @@ _FLOAT = re.compile(r"-?(0|[1-9][0-9]*)(\.0|(\.[0-9]*)?[eE]\+[0-9]+)")  # 7.0 or
 class Table:
     """Each of `columns` is an array of numbers, or of the text in its cells.
 
+    `path` says where the table came from, for error messages.
+
     >>> table = Table("pets", {"id": [7, 3], "kind": ["cat", None]})
     >>> table.keys("id"), table.text("kind").tolist()
     (array([7, 3]), ['cat', ''])
@@ -36,7 +38,7 @@ class Table:
 
     @classmethod
     def from_frame(cls, frame: Any) -> "Table":
-        """A pandas DataFrame. An index counts as a column unless it only numbers the rows."""
+        """From a pandas `frame`. An index counts as a column unless it only numbers the rows."""
         if frame.index.names != [None] or frame.index.dtype.kind not in "iu":
             frame = frame.reset_index(names=[name or "id" for name in frame.index.names])
         table = cls("the DataFrame", {})
@@ -58,7 +60,7 @@ class Table:
         return f"{self.path}, item {row + 1}"
 
     def find(self, key: str | int) -> str | None:
-        """The name of a column that is given in any letter case, or by its number from 1."""
+        """The name of the column `key`, given in any letter case, or by its number from 1."""
         if key in self.columns:
             return str(key)
         named = (name for name in self.names if name.lower() == str(key).lower())
@@ -66,7 +68,7 @@ class Table:
         return next(chain(named, numbered), None)
 
     def column(self, key: str | int) -> str:
-        """`find`, for a column that must be there."""
+        """`find(key)`, for a column that must be there."""
         if name := self.find(key):
             return name
         raise ValueError(
@@ -79,23 +81,23 @@ class Table:
         return [n for n in names if self.parsed(n) is not None or any(self.text(n)) or not self]
 
     def parsed(self, name: str) -> np.ndarray | None:
-        """The column as numbers, if it is known to hold nothing else."""
+        """The column `name` as numbers, if it is known to hold nothing else."""
         column = self.columns[self.column(name)]
         return None if column.dtype == object else column
 
     def text(self, name: str) -> np.ndarray:
-        """The cells as they are written."""
+        """The cells of the column `name`, as they are written."""
         column = self.columns[self.column(name)]
         return column if column.dtype == object else _as_text(column.tolist())
 
     def distinct(self, *names: str) -> tuple[list[str], np.ndarray]:
-        """(the different cells of these columns, for each cell its place among them)"""
+        """(the different cells of the columns `names`, for each cell its place among them)"""
         return factorize(chain.from_iterable(self.text(name).tolist() for name in names))
 
     def ids(self, *names: str) -> tuple[np.ndarray, np.ndarray]:
         """(the ids in these columns in order, each cell's place among them as (columns, rows))
 
-        They are integers if all are written as such, and otherwise text.
+        They are integers if all are written as such, and otherwise text. `names` are the columns.
         """
         columns = [self.columns[self.column(name)] for name in names]
         if all(column.dtype.kind == "i" for column in columns):
@@ -113,7 +115,7 @@ class Table:
         return ids, places[codes]
 
     def keys(self, name: str) -> np.ndarray:
-        """The id in each row."""
+        """The id in each row of the column `name`."""
         ids, places = self.ids(name)
         return ids[places[0]]
 

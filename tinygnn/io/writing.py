@@ -48,8 +48,9 @@ def replacing(path: FilePath, mode: str, **options: Any) -> Iterator[IO[Any]]:
 def write_table(path: FilePath | None, columns: Mapping[str, ArrayLike]) -> None:
     """Write CSV (tab-separated for .tsv) to `path`, or print it.
 
-    Text that a spreadsheet would run as a formula gets a leading apostrophe. A file with accents
-    starts with a byte order mark, without which Excel garbles them. Numbers keep all their digits.
+    `columns` maps each heading to its cells. Text that a spreadsheet would run as a formula gets a
+    leading apostrophe. A file with accents starts with a byte order mark, without which Excel
+    garbles them. Numbers keep all their digits.
 
     >>> write_table(None, {"id": ["=1+1", "-3", "Ann, B."], "score": [0.5, -1 / 4, 1.0]})
     id,score

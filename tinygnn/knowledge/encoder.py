@@ -18,6 +18,8 @@ class RGCNEncoder(nn.Module):
                     edge too, and without this the model would learn to read it off.
     rng             draws the weights
 
+    Schlichtkrull et al. 2018, https://arxiv.org/abs/1703.06103
+
     >>> from tinygnn.knowledge import DistMult, Triples
     >>> data = Triples.from_names([("a", "r", "b"), ("b", "r", "c")])
     >>> DistMult(3, 1, 8, encoder=RGCNEncoder(data.graph(), 1, 8))([0], [0]).shape

@@ -53,11 +53,11 @@ class KGEModel(nn.Module):
         raise NotImplementedError
 
     def match(self, q: Tensor, t: Tensor) -> Tensor:
-        """Query i against tail i: (B, width), (B, width) -> (B,)"""
+        """Query q[i] against tail t[i]: (B, width), (B, width) -> (B,)"""
         return (q * t).sum(dim=1)
 
     def match_all(self, q: Tensor, t: Tensor) -> Tensor:
-        """Every query against every tail: (B, width), (T, width) -> (B, T)"""
+        """Every query in q against every tail in t: (B, width), (T, width) -> (B, T)"""
         return F.linear(q, t)
 
     def penalty(self, h: Tensor, r: Tensor, t: Tensor) -> Tensor:
@@ -92,7 +92,10 @@ class KGEModel(nn.Module):
 
 
 class DistanceModel(KGEModel):
-    """A model whose `match` is -|q - t|, the Euclidean distance with a minus sign."""
+    """A model whose `match` is -|q - t|, the Euclidean distance with a minus sign.
+
+    `num_nodes`, `num_relations` and `encoder` are as for `KGEModel`.
+    """
 
     first_size = 0.1
 

@@ -123,7 +123,8 @@ def holds(
     """Check your own vectors for a, b, c and r, s, t, which are given as for `in_the_plane`.
 
     The example must come out right, and the rule must be true of those entities together with all
-    the whole-numbered points from -2 - 2j to 2 + 2j.
+    the whole-numbered points from -2 - 2j to 2 + 2j. `model` is a key of `MODELS` and `pattern` one
+    of `PATTERNS`. `entities` holds a, b, c and `relations` r, s, t, as many as the pattern uses.
 
     >>> holds("rotate", "symmetry", [1, -1], [pi]), holds("rotate", "symmetry", [1, 1j], [pi / 2])
     (True, False)

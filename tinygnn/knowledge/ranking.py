@@ -40,7 +40,8 @@ def filtered_ranks(model: KGEModel, data: Triples, stage: str = "test") -> np.nd
 
     The result has the rank of the tail of each triple of `stage`, and then that of each head. An
     answer is not wrong if it is a fact of this stage or an earlier one: so the test ranks are
-    filtered with all of `data`, and the validation ranks know nothing of the test facts.
+    filtered with all of `data`, and the validation ranks know nothing of the test facts. `model` is
+    a `KGEModel`.
 
     >>> data = Triples.from_names([("a", "r", "b")], test=[("a", "r", "c")])
     >>> model = DistMult(3, 1, 1)
@@ -72,6 +73,7 @@ def top_tails(
     """(tails, scores) for each row (head, relation) of `queries`: its k best, in order.
 
     Tails that make one of the `known` triples are left out. If too few remain, -1 fills the list.
+    `model` gives the scores, and both results are (queries, k).
     """
     parts = []
     for _, scores, is_true in tail_scores(model, queries, known):
@@ -82,7 +84,10 @@ def top_tails(
 
 
 def most_popular(data: Triples) -> KGEModel:
-    """A baseline that answers every question with the entities that have most training facts."""
+    """A baseline that answers every question with the entities that have most training facts.
+
+    It is a `KGEModel` for the `Triples` in `data`, and needs no training.
+    """
     model = DistMult(data.num_entities, data.num_relations, 1)
     model.entity.weight.data[:, 0] = 1 + data.graph().in_degree
     model.relation.weight.data[:] = 1

@@ -10,7 +10,9 @@ from tinygnn.nn import functional as F
 class RotatE(DistanceModel):
     """score(h, r, t) = -|h e^(ir) - t|: a relation turns each complex h[k] by the angle r[k].
 
-    The arguments are those of `KGEModel`.
+    `num_nodes`, `num_relations` and `encoder` are as for `KGEModel`.
+
+    Sun et al. 2019, https://arxiv.org/abs/1902.10197
 
     >>> model = RotatE(num_nodes=2, num_relations=1, hidden_channels=1)
     >>> model.entity.weight.data[:] = [[1, 0], [0, 3]]  # 1 and 3i

@@ -69,12 +69,13 @@ class Habits:
         return self
 
     def requires_grad_(self, requires_grad: bool = True) -> Any:
-        """Freeze, or thaw, every parameter."""
+        """Thaw every parameter or, if not `requires_grad`, freeze it."""
         for _, parameter in self.named_parameters():
             parameter.requires_grad = requires_grad
         return self
 
     def add_module(self, name: str, module: Any) -> None:
+        """Keep `module`, or a parameter, as the attribute `name`."""
         setattr(self, name, module)
 
     register_parameter = register_module = add_module

@@ -53,7 +53,10 @@ class Tree(Habits):
     buffers: tuple[str, ...] = ()  # names of arrays that are saved but not trained
 
     def register_buffer(self, name: str, array: Any, persistent: bool = True) -> None:
-        """Keep a copy of `array`, such as a running mean; with the weights if `persistent`."""
+        """Keep a copy of `array`, such as a running mean; with the weights if `persistent`.
+
+        It becomes the attribute `name`, and is not trained.
+        """
         if isinstance(array, Tensor):
             array = Tensor(array.data.copy())
         elif array is not None:
@@ -67,7 +70,7 @@ class Tree(Habits):
         return flatten("", vars(self))
 
     def named_modules(self, prefix: str = "") -> Iterator[tuple[str, Any]]:
-        """This module and every module inside it, with its dotted path."""
+        """This module and every module inside it, with its dotted path after `prefix`."""
         yield prefix, self
         for name, part in self._parts():
             if isinstance(part, Tree):
@@ -93,6 +96,7 @@ class Tree(Habits):
         }
 
     def zero_grad(self, set_to_none: bool = True) -> None:
+        """Forget every gradient. Without `set_to_none`, those that exist become zeros."""
         for _, p in self.named_parameters():
             p.grad = None if set_to_none or p.grad is None else np.zeros_like(p.grad)
 
@@ -118,7 +122,10 @@ class Tree(Habits):
                 mark_changed(part)
 
     def to(self: Self, *args: Any, **kwargs: Any) -> Self:
-        """Convert parameters and float buffers to float32 or float64. A device must be "cpu"."""
+        """Convert parameters and float buffers to float32 or float64. A device must be "cpu".
+
+        `args` and `kwargs` give the dtype or the device, as in PyTorch.
+        """
         if (dtype := dtype_in(*args, **kwargs)) is None:
             return self
         for _, parameter in self.named_parameters():

@@ -17,6 +17,7 @@ class Calling(Module):
         self.args, self.options = args, options
 
     def forward(self, *inputs: TensorLike, **named: TensorLike) -> Tensor:
+        """`function` of the `inputs`, which may also be `named`, with the remembered options."""
         return type(self).function(*inputs, *self.args, **named, **self.options)
 
     def extra_repr(self) -> str:
@@ -25,38 +26,56 @@ class Calling(Module):
 
 
 class Softmax(Calling):
+    """Calls `functional.softmax(*inputs, *args, **options)`."""
+
     function = F.softmax
 
 
 class LogSoftmax(Calling):
+    """Calls `functional.log_softmax(*inputs, *args, **options)`."""
+
     function = F.log_softmax
 
 
 class GELU(Calling):
+    """Calls `functional.gelu(*inputs, *args, **options)`."""
+
     function = F.gelu
 
 
 class SiLU(Calling):
+    """Calls `functional.silu(*inputs, *args, **options)`."""
+
     function = F.silu
 
 
 class Softplus(Calling):
+    """Calls `functional.softplus(*inputs, *args, **options)`."""
+
     function = F.softplus
 
 
 class LogSigmoid(Calling):
+    """Calls `functional.logsigmoid(*inputs, *args, **options)`."""
+
     function = F.logsigmoid
 
 
 class CosineSimilarity(Calling):
+    """Calls `functional.cosine_similarity(*inputs, *args, **options)`."""
+
     function = F.cosine_similarity
 
 
 class PairwiseDistance(Calling):
+    """Calls `functional.pairwise_distance(*inputs, *args, **options)`."""
+
     function = F.pairwise_distance
 
 
 class Flatten(Calling):
+    """Merges the axes from `start_dim` to `end_dim` into one."""
+
     function = layout.flatten
 
     def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:

@@ -34,8 +34,9 @@ class Linear(Module):
 class Embedding(Module):
     """A learnt row for each id: a Linear layer on one-hot ids, without building them.
 
-    The row `padding_idx` starts at 0 and gets no gradient. With `max_norm`, a row that is looked up
-    is first shrunk, in place, to at most that length in the `norm_type`-norm.
+    `weight` is (num_embeddings, embedding_dim). The row `padding_idx` starts at 0 and gets no
+    gradient. With `max_norm`, a row that is looked up is first shrunk, in place, to at most that
+    length in the `norm_type`-norm.
     """
 
     def __init__(
@@ -57,7 +58,7 @@ class Embedding(Module):
 
     @classmethod
     def from_pretrained(cls, embeddings: TensorLike, freeze: bool = True) -> "Embedding":
-        """With a copy of these rows, which are trained only if not `freeze`."""
+        """With a copy of the rows `embeddings`, which are trained only if not `freeze`."""
         layer = cls(*np.shape(embeddings), rng=0)
         layer.weight = Parameter(embeddings, requires_grad=not freeze)
         return layer
@@ -82,7 +83,12 @@ class Embedding(Module):
 
 
 class BatchNorm1d(Module):
-    """Standardises each feature over the rows of a batch; see `functional.batch_norm`."""
+    """Standardises each feature over the rows of a batch; see `functional.batch_norm`.
+
+    x is (rows, `num_features`). `eps` and `momentum` go to that function.
+
+    Ioffe and Szegedy 2015, https://arxiv.org/abs/1502.03167
+    """
 
     buffers = ("running_mean", "running_var", "num_batches_tracked")
 
@@ -103,7 +109,12 @@ class BatchNorm1d(Module):
 
 
 class LayerNorm(Module):
-    """Standardises each row over its features; see `functional.layer_norm`."""
+    """Standardises each row over its features; see `functional.layer_norm`.
+
+    `normalized_shape` is the number of features, and `eps` is added to the variance.
+
+    Ba, Kiros and Hinton 2016, https://arxiv.org/abs/1607.06450
+    """
 
     def __init__(self, normalized_shape: int, eps: float = 1e-5) -> None:
         self.eps = eps
@@ -118,7 +129,10 @@ class LayerNorm(Module):
 
 
 class Dropout(Module):
-    """Zeroes entries with probability p in training, and does nothing in evaluation."""
+    """Zeroes entries with probability p in training, and does nothing in evaluation.
+
+    With `inplace`, the input is overwritten.
+    """
 
     def __init__(self, p: float = 0.5, inplace: bool = False, *, rng: Seed = None) -> None:
         self.p, self.inplace, self.rng = p, inplace, None if rng is None else generator(rng)
@@ -131,11 +145,15 @@ class Dropout(Module):
 
 
 class Identity(Module):
+    """Returns x as it is."""
+
     def forward(self, x: TensorLike) -> Tensor:
         return as_tensor(x)
 
 
 class ReLU(Module):
+    """max(x, 0). `inplace` overwrites x."""
+
     def __init__(self, inplace: bool = False) -> None:
         self.inplace = inplace
 
@@ -144,16 +162,25 @@ class ReLU(Module):
 
 
 class Sigmoid(Module):
+    """1 / (1 + e^-x), for each entry."""
+
     def forward(self, x: TensorLike) -> Tensor:
         return F.sigmoid(x)
 
 
 class Tanh(Module):
+    """tanh(x), for each entry."""
+
     def forward(self, x: TensorLike) -> Tensor:
         return F.tanh(x)
 
 
 class ELU(Module):
+    """x where it is positive, and alpha (e^x - 1) elsewhere. `inplace` overwrites x.
+
+    Clevert, Unterthiner and Hochreiter 2016, https://arxiv.org/abs/1511.07289
+    """
+
     def __init__(self, alpha: float = 1.0, inplace: bool = False) -> None:
         self.alpha, self.inplace = alpha, inplace
 
@@ -162,6 +189,8 @@ class ELU(Module):
 
 
 class LeakyReLU(Module):
+    """x where it is positive, and `negative_slope` times x elsewhere. `inplace` overwrites x."""
+
     def __init__(self, negative_slope: float = 0.01, inplace: bool = False) -> None:
         self.negative_slope, self.inplace = negative_slope, inplace
 
@@ -170,7 +199,12 @@ class LeakyReLU(Module):
 
 
 class PReLU(Module):
-    """A leaky ReLU that learns its slope."""
+    """A leaky ReLU that learns its slope.
+
+    It has `num_parameters` slopes, 1 or one for each column, which start at `init`.
+
+    He et al. 2015, https://arxiv.org/abs/1502.01852
+    """
 
     def __init__(self, num_parameters: int = 1, init: float = 0.25) -> None:
         self.weight = Parameter(np.full(num_parameters, init, np.float32))
@@ -206,6 +240,9 @@ def choose(kind: str, name: str | None, options: dict) -> Callable[..., Module]:
 
 class MLP(Module):
     """Linear layers with a norm, an activation and dropout between each two, as PyG's MLP.
+
+    `channel_list` holds the widths, from input to output. `act` names the activation, and `bias`
+    says whether the Linear layers have one.
 
     >>> MLP([3, 16, 2], norm=None)(np.ones((5, 3))).shape
     (5, 2)

@@ -19,6 +19,7 @@ class ModuleList(Module, UserList):
         self.data = list(modules or ())
 
     def add_module(self, name: str, module: Module) -> None:
+        """Refused, since a list has no `name` for a `module`: use `append`."""
         raise TypeError(f"a {type(self).__name__} numbers its modules: use append(module)")
 
     def _parts(self) -> Iterator[tuple[str, Any]]:
@@ -26,7 +27,7 @@ class ModuleList(Module, UserList):
 
 
 class ModuleDict(Module, UserDict):
-    """A dict of modules."""
+    """A dict of modules, from a `dict` or `kwargs`. `add_module(key, item)` adds one."""
 
     __eq__, __hash__ = object.__eq__, object.__hash__
     add_module = UserDict.__setitem__  # type: ignore[assignment]
@@ -36,15 +37,15 @@ class ModuleDict(Module, UserDict):
 
 
 class ParameterList(ModuleList):
-    """A list of parameters."""
+    """A list of parameters, which are given as `modules`."""
 
 
 class ParameterDict(ModuleDict):
-    """A dict of parameters."""
+    """A dict of parameters, from a `dict` or `kwargs`."""
 
 
 class Sequential(ModuleList):
-    """Modules applied one after another."""
+    """The `modules`, applied one after another."""
 
     def __init__(self, *modules: Module) -> None:
         if not all(map(callable, modules)):

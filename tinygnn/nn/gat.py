@@ -26,6 +26,12 @@ class GATConv(Module):
     With a pair as `in_channels`, the receivers of a bipartite graph have a matrix of their own. As
     in PyG, a loop there joins sender i to receiver i: turn loops off if the sides are unrelated.
 
+    `negative_slope` is that of leaky_relu. Without `add_self_loops`, v itself is left out, and
+    `bias` adds a learnt vector. The output is (N, heads * out_channels), or (N, out_channels) if
+    averaged.
+
+    Veličković et al. 2018, https://arxiv.org/abs/1710.10903
+
     >>> layer = GATConv(1, 1)
     >>> layer.weight.data[:], layer.sender_attention.data[:] = 1, 0  # every sender scores alike
     >>> layer([[1], [2], [3]], Graph([[0, 1], [2, 2]]))[:, 0]  # (1 + 2 + 3) / 3

@@ -23,6 +23,10 @@ class GCNConv(Module):
 
     `normalize="mean"` gives the lecture's a[u, v] = w[u, v] / degree[v], and `False` gives w.
     `improved` gives new loops the weight 2. `cached` changes nothing: the graph always caches.
+    `add_self_loops=False` leaves v itself out; by default, there are loops unless `normalize` is
+    False.
+
+    Kipf and Welling 2017, https://arxiv.org/abs/1609.02907
 
     >>> layer = GCNConv(1, 1)
     >>> layer.weight.data[:] = 1

@@ -17,6 +17,8 @@ class GINConv(Module):
     A sum keeps how many neighbours of each kind there are, which a mean or a max loses. `nn` is
     usually an MLP, and eps is learnt if `train_eps`. Edge weights are not used.
 
+    Xu et al. 2019, https://arxiv.org/abs/1810.00826
+
     >>> GINConv(lambda h: h, eps=0.5)([1, 2, 3], Graph([[0, 1], [2, 2]]))
     Tensor([1.5, 3. , 7.5])
     """

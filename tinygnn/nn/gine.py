@@ -22,6 +22,8 @@ class GINEConv(MessagePassing):
     read from the first Linear layer in `nn`. eps is learnt if `train_eps`, and `rng`
     seeds the weights.
 
+    Hu et al. 2020, https://arxiv.org/abs/1905.12265
+
     >>> GINEConv(lambda h: h)([[1], [2], [3]], Graph([[0, 1], [2, 2]], edge_attr=[[10], [-5]])).T
     Tensor([[ 1.,  2., 14.]])
     """
@@ -55,6 +57,7 @@ class GINEConv(MessagePassing):
         return F.relu(sent + (edges if edges.shape == sent.shape else edges.reshape(sent.shape)))
 
     def update(self, aggregated: Tensor, x: Tensor) -> Tensor:
+        """nn((1 + eps) x + aggregated), where `aggregated` is the sum of each node's messages."""
         if x is None:
             return self.nn(aggregated)
         is_zero = not (self.eps.requires_grad or self.eps.data.any())  # saves a pass over x

@@ -23,6 +23,8 @@ class GPSConv(Module):
     of the MLP, whose activation is `act`. `norm` is "batch_norm", None, or "layer_norm", which as
     in PyG's GPSConv standardises all numbers of one graph together. `rng` seeds the weights.
 
+    Rampášek et al. 2022, https://arxiv.org/abs/2205.12454
+
     >>> from tinygnn.nn import GCNConv
     >>> GPSConv(2, GCNConv(2, 2), heads=2)([[1, 0], [0, 1], [1, 1]], Graph([[0], [1]], 3)).shape
     (3, 2)

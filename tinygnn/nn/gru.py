@@ -15,6 +15,8 @@ class GRUCell(Module):
     `input_size` features and h `hidden_size`. Each map has a bias if `bias`; `rng` draws them all.
     A gated graph network updates each node so, with its aggregated messages as x.
 
+    Cho et al. 2014, https://arxiv.org/abs/1406.1078
+
     >>> cell = GRUCell(1, 1, bias=False)
     >>> cell.weight_ih.data[:] = cell.weight_hh.data[:] = 0  # z = 1/2 and n = 0
     >>> cell([[5.0]], [[8.0]]).item()

@@ -31,6 +31,8 @@ class HANConv(Module):
     metadata         (node types, edge types), as from `graph.metadata()`
     negative_slope   of the leaky ReLU. `dropout` drops attention; `rng` draws the weights.
 
+    Wang et al. 2019, https://arxiv.org/abs/1903.07293
+
     >>> graph = HeteroGraph({("a", "r", "a"): [[1], [0]], ("a", "s", "a"): [[0], [1]]})
     >>> layer = HANConv(1, 4, graph.metadata(), heads=2)
     >>> layer.query.data[:] = 0  # every relation scores alike
@@ -68,7 +70,10 @@ class HANConv(Module):
         graph: HeteroGraph,
         return_semantic_attention_weights: bool = False,
     ) -> TensorLike:
-        """{type: (N, in_channels)} -> {type: (N, out_channels)}; if asked, with each softmax(w)."""
+        """{type: (N, in_channels)} -> {type: (N, out_channels)}
+
+        With `return_semantic_attention_weights`, each softmax(w) is returned too.
+        """
         relations = present(self.edge_types, x, graph)
         kinds = dict.fromkeys(kind for relation in relations for kind in relation[::2])
         shape = -1, self.heads, self.out_channels // self.heads

@@ -40,6 +40,7 @@ class DotHead(Module):
     """
 
     def forward(self, h: TensorLike, pairs: ArrayLike) -> Tensor:
+        """h (N, channels), pairs (2, k) -> (k, 1)"""
         h = as_tensor(h)
         return edge_dot(_as_graph(pairs, len(h)), h, h).unsqueeze(1)
 
@@ -59,6 +60,7 @@ class BilinearHead(Module):
         self.bias = zeros(out_channels)
 
     def forward(self, h: TensorLike, pairs: ArrayLike) -> Tensor:
+        """h (N, in_channels), pairs (2, k) -> (k, out_channels)"""
         h = as_tensor(h, self.bias)
         asked = _as_graph(pairs, len(h))
         return F.stack([edge_dot(asked, h @ w, h) for w in self.weights], dim=1) + self.bias
@@ -94,6 +96,7 @@ class ConcatHead(Module):
         self.output = Linear(width, out_channels, rng=rng) if hidden_channels else None
 
     def forward(self, h: TensorLike, pairs: ArrayLike) -> Tensor:
+        """h (N, in_channels), pairs (2, k) -> (k, out_channels)"""
         sent, received = self.sender(h), self.receiver(h)
         asked = _as_graph(pairs, len(sent))
         y = source(asked, sent) + target(asked, received)
@@ -101,7 +104,10 @@ class ConcatHead(Module):
 
 
 class GraphHead(Module):
-    """y[g] = Linear(the sum, mean or max of h[v] over the nodes of graph g)."""
+    """y[g] = Linear(the sum, mean or max of h[v] over the nodes of graph g).
+
+    `reduce` chooses which. The output is (graphs, out_channels).
+    """
 
     def __init__(
         self, in_channels: int, out_channels: int, reduce: str = "sum", *, rng: Seed = None

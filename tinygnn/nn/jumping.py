@@ -18,6 +18,10 @@ class JumpingKnowledge(Module):
         "lstm"  sum over l of softmax(score)[l] hl, where two LSTMs read a node's layers, upwards
                 and downwards, and score[l] = attention(up[l] || down[l])
 
+    Only "lstm" needs `channels` and `num_layers`, which is L.
+
+    Xu et al. 2018, https://arxiv.org/abs/1806.03536
+
     >>> JumpingKnowledge("max")([Tensor([[1, 5]]), Tensor([[3, 2]])])
     Tensor([[3., 5.]])
     """
@@ -41,6 +45,7 @@ class JumpingKnowledge(Module):
             self.attention = Linear(2 * size, 1, rng=rng)
 
     def forward(self, states: Sequence[Tensor]) -> Tensor:
+        """`states` is h1 ... hL. The result is (N, channels), or (N, L channels) for "cat"."""
         if self.mode == "cat":
             return F.cat(states, dim=1)
         if self.mode == "max":

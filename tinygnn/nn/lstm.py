@@ -11,7 +11,8 @@ from tinygnn.randomness import Seed, generator
 class LSTMCell(Module):
     """One step, for each row of x: c' = f c + i tanh(g), and h' = o tanh(c').
 
-    i, f and o are the input, forget and output gates. They and g are linear in x and h.
+    i, f and o are the input, forget and output gates. They and g are linear in x and h. x is (rows,
+    `input_size`), and h and c are (rows, `hidden_size`).
     """
 
     def __init__(self, input_size: int, hidden_size: int, *, rng: Seed = None) -> None:

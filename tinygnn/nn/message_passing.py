@@ -41,6 +41,8 @@ def target(graph: Graph, x: TensorLike) -> Tensor:
 def aggregate(graph: Graph, messages: TensorLike, reduce: str = "sum") -> Tensor:
     """out[v] = the sum, mean or max of the messages that reach v, or 0. (E, ...) -> (N, ...)
 
+    `reduce` is "sum", "mean" or "max".
+
     >>> aggregate(Graph([[1, 2, 3], [0, 0, 2]]), [-5, -1, 4], "max")
     Tensor([-1.,  0.,  4.,  0.])
     """
@@ -90,6 +92,8 @@ def edge_dot(graph: Graph, a: TensorLike, b: TensorLike) -> Tensor:
 def readout(x: TensorLike, graph: Graph, reduce: str = "sum") -> Tensor:
     """One row for each graph of a batch: the sum, mean or max over its nodes.
 
+    `reduce` is "sum", "mean" or "max".
+
     >>> readout([1, 2, 10], Graph([], 3, ptr=[0, 2, 3]), "mean")
     Tensor([ 1.5, 10. ])
     """
@@ -113,6 +117,10 @@ class MessagePassing(Module, _inputs.CustomLayer):
     """The lecture's three steps as methods. Override those that your layer changes.
 
     h'[v] = update(aggregate of the messages that reach v, h[v])
+
+    `aggr` is "sum", "mean" or "max".
+
+    Gilmer et al. 2017, https://arxiv.org/abs/1704.01212
 
     >>> class Contrast(MessagePassing):
     ...     def message(self, x, graph):
@@ -141,5 +149,5 @@ class MessagePassing(Module, _inputs.CustomLayer):
         return aggregate(graph, messages, self.aggr)
 
     def update(self, aggregated: Tensor, x: Tensor) -> Tensor:
-        """Each receiver's new state, from what it received and its old state."""
+        """Each receiver's new state, from its `aggregated` messages and its old state x."""
         return aggregated

@@ -13,7 +13,10 @@ Self = TypeVar("Self", bound="Module")
 
 
 class Parameter(Trained):
-    """A tensor that an optimiser trains."""
+    """A tensor that an optimiser trains.
+
+    It starts as `array`, and is frozen unless `requires_grad`.
+    """
 
     def __init__(self, array: TensorLike, requires_grad: bool = True) -> None:
         super().__init__(array, requires_grad=True)
@@ -54,6 +57,7 @@ class Module(Tree):
     training = True
 
     def forward(self, *args: Any, **kwargs: Any) -> Any:
+        """What `module(*args, **kwargs)` computes. Each subclass writes its own."""
         raise NotImplementedError(f"{type(self).__name__} needs a forward method")
 
     @traceable_module
@@ -65,7 +69,7 @@ class Module(Tree):
         return Parameters(parameter for _, parameter in self.named_parameters())
 
     def train(self: Self, mode: bool = True) -> Self:
-        """Switch dropout and batch norm to their training behaviour."""
+        """Switch dropout and batch norm to their training behaviour, or back if not `mode`."""
         for module in self.modules():
             module.training = mode
         return self

@@ -55,6 +55,7 @@ class MultiheadAttention(Module):
 
         In key_padding_mask (batch, keys) and attn_mask (queries, keys), True hides a key, and
         floats are added to the scores. attn_mask may have a first axis of batch * num_heads.
+        `average_attn_weights` chooses the mean.
         """
         q, k, v = (self._heads(x, i) for i, x in enumerate([query, key, value]))
         mask = None if attn_mask is None else additive(attn_mask, q, visible=False)

@@ -24,7 +24,7 @@ def cluster_pool(
     """x'[c] = the sum, mean or max of x[v] over the nodes with cluster[v] = c, and their graph.
 
     Each edge now joins its ends' clusters, so there are repeats and loops. Each graph of a batch
-    has its own clusters, in the order of their numbers.
+    has its own clusters, in the order of their numbers. `reduce` is "sum", "mean" or "max".
 
     A plain sum is 0 for both of these graphs. Two levels of relu(sum) tell them apart:
 
@@ -72,6 +72,8 @@ def diff_pool(z: TensorLike, graph: Graph, scores: TensorLike, normalize: bool =
 
     No n x n array is built, since |A - S S^T|^2 = |A|^2 - 2 trace(A') + |S^T S|^2. Only the pooled
     graphs are dense: graphs x K^2 may not pass `MAX_POOLED_EDGES`.
+
+    Paper: https://arxiv.org/abs/1806.08804
 
     >>> path = Graph.from_edges([(0, 1), (1, 2)])
     >>> pooled = diff_pool([[1], [2], [4]], path, [[99, 0], [99, 0], [0, 99]], normalize=False)

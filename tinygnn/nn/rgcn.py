@@ -26,6 +26,8 @@ class RGCNConv(Module):
     aggr            "mean" or "sum", within each relation
     root_weight     whether there is a `root`, and likewise `bias`. `rng` draws the weights.
 
+    Schlichtkrull et al. 2018, https://arxiv.org/abs/1703.06103
+
     >>> layer = RGCNConv(1, 1, num_relations=2, root_weight=False)
     >>> layer.weight.data[:, 0, 0] = 1, 100
     >>> star = Graph([[1, 2, 3], [0, 0, 0]])

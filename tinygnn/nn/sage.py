@@ -24,6 +24,10 @@ class SAGEConv(Module):
     scales each output row to length 1. Edge weights are not used. For a bipartite graph,
     `in_channels` is the pair of the senders' and the receivers' widths.
 
+    `root_weight=False` leaves out root(h[v]), and `bias=False` the learnt offset.
+
+    Hamilton, Ying and Leskovec 2017, https://arxiv.org/abs/1706.02216
+
     >>> layer = SAGEConv(1, 1, bias=False)
     >>> layer.neighbours.weight.data[:], layer.root.weight.data[:] = 1, 10
     >>> layer([[1], [2], [3]], Graph([[0, 1], [2, 2]]))[:, 0]  # (1 + 2) / 2 + 10 * 3

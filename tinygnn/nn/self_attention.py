@@ -27,6 +27,8 @@ class SelfAttention(Module):
     are farther apart or not connected share one more. `rng` seeds the weights, which are named as
     in `MultiheadAttention`.
 
+    Vaswani et al. 2017, https://arxiv.org/abs/1706.03762
+
     >>> layer = SelfAttention(1)
     >>> layer.in_proj_weight.data[:], layer.out_proj.weight.data[:] = [[0], [0], [1]], 1
     >>> layer([[1], [3], [7]], Graph([], 3, ptr=[0, 2, 3]))[:, 0]  # equal scores: each graph's mean

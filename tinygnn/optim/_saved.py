@@ -37,7 +37,10 @@ class SavedOptimizer:
         }
 
     def load_state_dict(self, saved: Mapping[str, Any]) -> None:
-        """Take over a `state_dict()` of the same method: all of it or, if it does not fit, none."""
+        """Take over a `state_dict()` of the same method: all of it or, if it does not fit, none.
+
+        `saved` is that dict.
+        """
         outlines = [
             [(sorted(group), len(group["params"])) for group in groups]
             for groups in (saved["param_groups"], self.param_groups)
@@ -73,6 +76,7 @@ class SavedSchedule:
         return deepcopy(kept)
 
     def load_state_dict(self, saved: Mapping[str, Any]) -> None:
+        """Carry on from `saved`, the `state_dict()` of a schedule of the same kind."""
         if saved.keys() != self.state_dict().keys():
             raise ValueError(f"the state is not that of a {type(self).__name__}")
         vars(self).update(deepcopy(saved))

@@ -7,7 +7,12 @@ from tinygnn.optim.methods import Adam
 
 
 class AdamW(Adam):
-    """Adam whose weight decay shrinks w itself, by lr weight_decay w, and is not part of g."""
+    """Adam whose weight decay shrinks w itself, by lr weight_decay w, and is not part of g.
+
+    `params`, `betas` and `eps` are as for `Adam`.
+
+    Loshchilov and Hutter 2019, https://arxiv.org/abs/1711.05101
+    """
 
     def __init__(
         self,

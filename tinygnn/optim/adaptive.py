@@ -14,6 +14,8 @@ class Adagrad(Optimizer):
     At step t the rate is lr / (1 + (t - 1) lr_decay). The sum starts at
     `initial_accumulator_value`, and weight_decay w is added to g.
     Duchi, Hazan and Singer (2011), https://jmlr.org/papers/v12/duchi11a.html
+
+    w is each of the `params`, and g its gradient.
     """
 
     num_averages = 1
@@ -37,6 +39,7 @@ class Adagrad(Optimizer):
         )
 
     def update(self, w: Any, g: Any, total: Any, t: int, **s: Any) -> tuple:
+        """The new w and `total` of g^2, at step t. s holds the settings."""
         g = g + s["weight_decay"] * w if s["weight_decay"] else g
         total = (s["initial_accumulator_value"] if t == 1 else total) + g**2
         lr = s["lr"] / (1 + (t - 1) * s["lr_decay"])
@@ -46,7 +49,8 @@ class Adagrad(Optimizer):
 class RMSprop(Optimizer):
     """w -= lr g / (sqrt(v) + eps), where v = alpha v + (1 - alpha) g^2.
 
-    With `momentum`, those steps feed a velocity as in SGD. weight_decay w is added to g.
+    With `momentum`, those steps feed a velocity as in SGD. weight_decay w is added to g. w is each
+    of the `params`, and g its gradient.
     """
 
     num_averages = 2
@@ -65,6 +69,7 @@ class RMSprop(Optimizer):
         )
 
     def update(self, w: Any, g: Any, v: Any, velocity: Any, t: int, **s: Any) -> tuple:
+        """The new w, v and velocity, from the gradient g. s holds the settings."""
         g = g + s["weight_decay"] * w if s["weight_decay"] else g
         v = s["alpha"] * v + (1 - s["alpha"]) * g**2
         velocity = s["momentum"] * velocity + g / (np.sqrt(v) + s["eps"])

@@ -22,7 +22,10 @@ class Optimizer(SavedOptimizer):
         self.param_groups, self.state = checked_groups(params, settings), State()
 
     def zero_grad(self) -> None:
-        """Forget the gradients, which `backward` would otherwise add to."""
+        """Forget the gradients, which `backward` would otherwise add to.
+
+        With `set_to_none=False`, as in PyTorch, they become zeros instead.
+        """
         for group in self.param_groups:
             for parameter in group["params"]:
                 parameter.grad = None
@@ -33,12 +36,18 @@ class Optimizer(SavedOptimizer):
             self.state.step(group, self.update, self.num_averages)
 
     def update(self, *arrays: Any, **settings: Any) -> tuple:
-        """(w, g, *averages, t=, **settings) -> (the new w, *the new averages)"""
+        """(w, g, *averages, t=, **settings) -> (the new w, *the new averages)
+
+        The `arrays` are a parameter, its gradient and its running averages, and t counts the steps.
+        """
         raise NotImplementedError
 
 
 class SGD(Optimizer):
     """Steps along a velocity, which keeps `momentum` of itself and gains the gradient.
+
+    `params` move at the rate `lr`, and `weight_decay` times w is added to the gradient. With
+    `nesterov`, the step is the gradient plus `momentum` times the new velocity.
 
     >>> from tinygnn import Tensor
     >>> x = Tensor([1.0], requires_grad=True)
@@ -64,6 +73,7 @@ class SGD(Optimizer):
         )
 
     def update(self, w: Any, g: Any, velocity: Any, t: int, **s: Any) -> tuple:
+        """The new w and velocity, from the gradient g. s holds the settings."""
         g = g + s["weight_decay"] * w
         velocity = s["momentum"] * velocity + g
         return w - s["lr"] * (g + s["momentum"] * velocity if s["nesterov"] else velocity), velocity
@@ -71,6 +81,9 @@ class SGD(Optimizer):
 
 class Adam(Optimizer):
     """Steps by the mean gradient m over its typical size, sqrt(v). Both are running averages.
+
+    `params` move at the rate `lr`. m and v keep the shares `betas` of themselves, `eps` is added to
+    sqrt(v), and `weight_decay` times w to the gradient.
 
     Kingma and Ba (2015), https://arxiv.org/abs/1412.6980
     """
@@ -88,6 +101,7 @@ class Adam(Optimizer):
         super().__init__(params, lr=lr, betas=betas, eps=eps, weight_decay=weight_decay)
 
     def update(self, w: Any, g: Any, m: Any, v: Any, t: int, **s: Any) -> tuple:
+        """The new w, m and v, from the gradient g at step t. s holds the settings."""
         lr, (beta1, beta2), eps, decay = s["lr"], s["betas"], s["eps"], s["weight_decay"]
         g = g + decay * w if decay else g
         m = beta1 * m + (1 - beta1) * g

@@ -15,6 +15,8 @@ class ReduceLROnPlateau(LRScheduler):
     an amount. After a cut, `cooldown` epochs are not counted. The rate stays at least `min_lr`, and
     a cut of less than `eps` is not made. `train.fit` steps it with what `watched` picks.
 
+    The rate is that of each group of `optimizer`.
+
     >>> from tinygnn import Tensor, optim
     >>> schedule = ReduceLROnPlateau(optim.SGD([Tensor(0.0, True)], lr=1.0), patience=1)
     >>> for loss in 5, 4, 4, 4:
@@ -47,6 +49,7 @@ class ReduceLROnPlateau(LRScheduler):
         self.num_bad_epochs = self.cooldown_counter = 0
 
     def step(self, metrics: Any = None) -> None:
+        """End an epoch, whose score is `metrics`."""
         if metrics is None:
             raise TypeError("this schedule needs step(score), as with the validation loss")
         score, sign = float(metrics), -1 if self.mode == "min" else 1
@@ -62,7 +65,10 @@ class ReduceLROnPlateau(LRScheduler):
             self.cooldown_counter, self.num_bad_epochs = self.cooldown, 0
 
     def watched(self, history: Any) -> float:
-        """The latest validation loss for "min", or else training loss; the score for "max"."""
+        """The latest validation loss for "min", or else training loss; the score for "max".
+
+        `history` is that of `train.fit`.
+        """
         if self.mode == "min":
             return (history.val_loss or history.train_loss)[-1]
         if not (history.val_score and history.higher_is_better):

@@ -12,14 +12,17 @@ from tinygnn.optim.methods import Optimizer
 
 
 class LRScheduler(SavedSchedule):
-    """Sets a group's learning rate to `next_rate(its rate, its first)`. Step after each epoch."""
+    """Sets a group's learning rate to `next_rate(its rate, its first)`. Step after each epoch.
+
+    The groups are the `param_groups` of `optimizer`.
+    """
 
     def __init__(self, optimizer: Optimizer) -> None:
         self.optimizer, self.last_epoch = optimizer, 0
         self.base_lrs = self.get_last_lr()
 
     def next_rate(self, lr: float, base_lr: float) -> float:
-        """The rate for epoch `self.last_epoch`."""
+        """The rate for epoch `self.last_epoch`, from the present `lr` and the first, `base_lr`."""
         raise NotImplementedError
 
     def step(self) -> None:
@@ -32,7 +35,7 @@ class LRScheduler(SavedSchedule):
 
 
 class StepLR(LRScheduler):
-    """Multiplies the rate by gamma every `step_size` epochs."""
+    """Multiplies the rate of `optimizer` by gamma every `step_size` epochs."""
 
     def __init__(self, optimizer: Optimizer, step_size: int, gamma: float = 0.1) -> None:
         super().__init__(optimizer)
@@ -43,7 +46,10 @@ class StepLR(LRScheduler):
 
 
 class CosineAnnealingLR(LRScheduler):
-    """Lowers the rate to `eta_min` along half a cosine, over `T_max` epochs."""
+    """Lowers the rate of `optimizer` to `eta_min` along half a cosine, over `T_max` epochs.
+
+    Loshchilov and Hutter 2017, https://arxiv.org/abs/1608.03983
+    """
 
     def __init__(self, optimizer: Optimizer, T_max: int, eta_min: float = 0.0) -> None:
         super().__init__(optimizer)
@@ -58,7 +64,7 @@ class CosineAnnealingLR(LRScheduler):
 
 
 class MultiStepLR(LRScheduler):
-    """Multiplies the rate by gamma at each of the epochs in `milestones`."""
+    """Multiplies the rate of `optimizer` by gamma at each of the epochs in `milestones`."""
 
     def __init__(self, optimizer: Optimizer, milestones: Iterable[int], gamma: float = 0.1) -> None:
         super().__init__(optimizer)
@@ -71,14 +77,17 @@ class MultiStepLR(LRScheduler):
 
 
 class ExponentialLR(StepLR):
-    """Multiplies the rate by gamma every epoch."""
+    """Multiplies the rate of `optimizer` by gamma every epoch."""
 
     def __init__(self, optimizer: Optimizer, gamma: float) -> None:
         super().__init__(optimizer, 1, gamma)
 
 
 class LambdaLR(LRScheduler):
-    """Sets the rate to the first one times lr_lambda(epoch), from epoch 0, as for a warm-up."""
+    """Sets the rate to the first one times lr_lambda(epoch), from epoch 0, as for a warm-up.
+
+    The rate is that of each group of `optimizer`.
+    """
 
     def __init__(self, optimizer: Optimizer, lr_lambda: Callable[[int], float]) -> None:
         super().__init__(optimizer)

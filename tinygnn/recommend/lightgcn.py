@@ -42,8 +42,10 @@ class LightGCN(MatrixFactorization):
         a[u, i] = 1 / sqrt(degree[u] degree[i])
         user'[u] = sum over u's items i of a[u, i] item[i], and item'[i] likewise
 
-    The result is the mean of the first vectors and those after each of `num_layers` rounds. The
-    other arguments are those of `MatrixFactorization`.
+    The result is the mean of the first vectors and those after each of `num_layers` rounds.
+    `num_users`, `num_items` and `embedding_dim` are as for `MatrixFactorization`.
+
+    He et al. 2020, https://arxiv.org/abs/2002.02126
 
     >>> model = LightGCN(1, 4, embedding_dim=1, num_layers=1)
     >>> model.user.data[:], model.item.data[:] = 0, [[1], [2], [3], [4]]

@@ -19,6 +19,7 @@ def top_items(
     """(items, scores), each (users, k), best first. `users` are by default all of them.
 
     What a user has in `graph` already is left out. If too few items are left, the list ends in -1.
+    `model(graph)` gives the users' and the items' vectors.
 
     >>> from tinygnn.recommend import MostPopular
     >>> top_items(MostPopular(), Graph([[0, 1, 1], [0, 0, 2]], (2, 3)), k=2)[0]
@@ -43,6 +44,7 @@ def scores_at_k(
     """The "recall" and "ndcg" of the top `k`, for each "user" who has items in "val" or "test".
 
     The model sees the pairs of the earlier stages, and those items are not recommended again.
+    `data` holds the `Interactions`.
 
     >>> from tinygnn.recommend import MostPopular
     >>> data = Interactions.from_names([("Ann", "tea"), ("Bo", "jam")], test=[("Ann", "jam")])

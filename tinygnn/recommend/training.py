@@ -19,6 +19,8 @@ from tinygnn.train import Objective, Task
 def bpr_loss(positive: TensorLike, negative: TensorLike) -> Tensor:
     """The mean of -ln sigmoid(positive - negative): only the order of a user's scores counts.
 
+    Rendle et al. 2009, https://arxiv.org/abs/1205.2618
+
     >>> round(bpr_loss([5.0], [5.0]).item(), 4)  # ln 2
     0.6931
     """

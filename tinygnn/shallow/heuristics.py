@@ -20,6 +20,8 @@ ENTRIES_AT_ONCE = 2**22
 def common_neighbours(graph: Graph, pairs: ArrayLike) -> np.ndarray:
     """|N(u) and N(v)|
 
+    The result (k,) has a score for each (u, v) in `pairs` (2, k).
+
     >>> common_neighbours(Graph.from_edges([(0, 1), (1, 2), (2, 3)]), [[0, 0], [2, 3]])
     array([1., 0.])
     """
@@ -28,6 +30,8 @@ def common_neighbours(graph: Graph, pairs: ArrayLike) -> np.ndarray:
 
 def jaccard(graph: Graph, pairs: ArrayLike) -> np.ndarray:
     """|N(u) and N(v)| / |N(u) or N(v)|
+
+    The result (k,) has a score for each (u, v) in `pairs` (2, k).
 
     >>> jaccard(Graph.from_edges([(0, 1), (1, 2), (2, 3)]), [[0], [2]])
     array([0.5])
@@ -39,6 +43,8 @@ def jaccard(graph: Graph, pairs: ArrayLike) -> np.ndarray:
 def adamic_adar(graph: Graph, pairs: ArrayLike) -> np.ndarray:
     """The sum over common neighbours w of 1 / ln |N(w)|: a shared hub says little.
 
+    The result (k,) has a score for each (u, v) in `pairs` (2, k).
+
     >>> adamic_adar(Graph.from_edges([(0, 1), (1, 2)]), [[0], [2]]).round(3)  # 1 / ln 2
     array([1.443])
     """
@@ -48,6 +54,8 @@ def adamic_adar(graph: Graph, pairs: ArrayLike) -> np.ndarray:
 def degree_product(graph: Graph, pairs: ArrayLike) -> np.ndarray:
     """|N(u)| |N(v)|, also called preferential attachment.
 
+    The result (k,) has a score for each (u, v) in `pairs` (2, k).
+
     >>> degree_product(Graph.from_edges([(0, 1), (1, 2), (2, 3)]), [[0], [2]])
     array([2.])
     """
@@ -56,6 +64,8 @@ def degree_product(graph: Graph, pairs: ArrayLike) -> np.ndarray:
 
 def katz(graph: Graph, pairs: ArrayLike, beta: float = 0.005, length: int = 4) -> np.ndarray:
     """The sum over l = 1 .. `length` of `beta`^l times the number of walks of l steps from u to v.
+
+    The result (k,) has a score for each (u, v) in `pairs` (2, k).
 
     >>> katz(Graph.from_edges([(0, 1), (1, 2)]), [[0], [2]], beta=0.1)  # 0.1^2 + 2 * 0.1^4
     array([0.0102])

@@ -94,6 +94,9 @@ def node2vec(
     It is the mean of the node's two vectors, z and c, which has less noise than either.
     Grover and Leskovec 2016, https://arxiv.org/abs/1607.00653
 
+    A low `p` makes a walk step back, and a low `q` makes it move away. `options` go to
+    `fit_skip_gram`.
+
     >>> z = node2vec(Graph.from_edges([(0, 1), (2, 3)]), 8, rng=0)
     >>> bool(z[0] @ z[1] > z[0] @ z[2])
     True
@@ -104,6 +107,8 @@ def node2vec(
 
 def deepwalk(graph: Graph, channels: int = 128, **options: Any) -> np.ndarray:
     """`node2vec` with plain random walks: p = q = 1.
+
+    The result is (N, `channels`). `options` go to `fit_skip_gram`.
 
     Perozzi et al. 2014 (https://arxiv.org/abs/1403.6652), with negative sampling where the paper
     has a hierarchical softmax.

@@ -43,8 +43,9 @@ def correct(
 ) -> np.ndarray:
     """guess + its errors on the known nodes, spread: a model errs alike on neighbouring nodes.
 
-    `guess` is (N, classes) probabilities; the rest is as for `label_propagation`. Each node's
-    correction is scaled to the mean size of a known error, the paper's "autoscale".
+    `guess` is (N, classes) probabilities; `y`, `known`, `alpha` and `steps` are as for
+    `label_propagation`. Each node's correction is scaled to the mean size of a known error, the
+    paper's "autoscale".
 
     >>> correct(Graph.from_edges([(0, 1)]), [[0.6, 0.4], [0.5, 0.5]], [0, -1], known=[0])
     array([[1. , 0. ],
@@ -72,8 +73,8 @@ def correct_and_smooth(
 ) -> np.ndarray:
     """(N, classes) scores: `correct` the guess, put in the known labels, and spread the result.
 
-    The arguments are those of `correct`, with an alpha for each stage.
-    Huang et al. 2021, https://arxiv.org/abs/2010.13993
+    `y`, `known` and `steps` are as for `correct`. The first stage has `correction_alpha` as its
+    alpha, and the second `smoothing_alpha`. Huang et al. 2021, https://arxiv.org/abs/2010.13993
 
     >>> guess = [[0.6, 0.4], [0.3, 0.7]]
     >>> correct_and_smooth(Graph.from_edges([(0, 1)]), guess, [0, -1], [0]).argmax(axis=1)

@@ -32,6 +32,8 @@ class SkipGram(nn.Module):
     A walk's noise nodes come from the other walks of the batch. So a node is pushed away as often
     as it is pulled, which steadies the gradient, and all scores are one small matrix product.
 
+    Mikolov et al. 2013, https://arxiv.org/abs/1310.4546
+
     >>> model = SkipGram(4, 8, window=1, negatives=5)  # c starts at 0, so each sigmoid is 1/2
     >>> loss = model(np.array([[0, 1], [2, 3]]))
     >>> round(loss.item() / np.log(2).item(), 3)  # each place has one pair, of 1 + 5 terms

@@ -64,7 +64,9 @@ def random_split(
     *,
     rng: Seed = None,
 ) -> Split:
-    """Hold out these fractions of `count` items; with `stratify`, equally from every class.
+    """Hold out the fractions `val` and `test` of `count` items, as a `Split` of their numbers.
+
+    With the classes `stratify` (count,), they are taken equally from every class.
 
     >>> random_split(100, val=0.2, test=0.7, rng=0)
     Split(train=10, val=20, test=70)
@@ -89,6 +91,9 @@ def k_fold(
     count: int, folds: int = 10, stratify: ArrayLike | None = None, *, rng: Seed = None
 ) -> list[Split]:
     """Each fold is the test set once, with the next fold for validation and the rest for training.
+
+    The result has a `Split` of `count` items for each of the `folds`. With the classes `stratify`
+    (count,), every class is spread evenly over them.
 
     >>> k_fold(50, folds=5, rng=0)[0]
     Split(train=30, val=10, test=10)

@@ -20,7 +20,10 @@ STAGES = Split._fields
 
 @dataclass(frozen=True)
 class Leak:
-    """`count` examples or columns of `stage` are affected, in the way that `message` tells."""
+    """`count` examples or columns of `stage` are affected, in the way that `message` tells.
+
+    `kind` is a short name for the leak.
+    """
 
     kind: str
     stage: str

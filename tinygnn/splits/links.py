@@ -88,9 +88,10 @@ def edge_split(
 ) -> Stages:
     """As `link_split`, for predicting `labels`, which has a row for each of the graph's edges.
 
-    Edges outside the mask `labelled` (by default, those whose label is NaN) only carry messages.
-    By default `supervision` is 0.3 if the edges have weights or features, which could show the
-    model a training edge's own answer, and otherwise 0.
+    Edges outside the mask `labelled` (by default, those whose label is NaN) only carry messages. By
+    default `supervision` is 0.3 if the edges have weights or features, which could show the model a
+    training edge's own answer, and otherwise 0. `val` and `test` are the fractions held out, unless
+    a split of the edges is `given`.
 
     >>> path = Graph([[0, 1, 2, 3], [1, 2, 3, 4]])
     >>> [stage.pairs.shape for stage in edge_split(path, [0, 1, 0, 1], 0.25, 0.25)]

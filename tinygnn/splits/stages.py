@@ -31,14 +31,22 @@ class Stage:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class NodeStage(Stage):
-    """Predict `graph.y[nodes]`."""
+    """Predict `graph.y[nodes]`.
+
+    The model sees only `graph`, whose node i is node `origin[i]` of the whole, or i if that is
+    None. `untransformed` is the graph before `Stages.transformed`.
+    """
 
     nodes: np.ndarray
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EdgeStage(Stage):
-    """Predict `labels` (k, ...) for the `pairs` (2, k)."""
+    """Predict `labels` (k, ...) for the `pairs` (2, k).
+
+    The model sees only `graph`, whose node i is node `origin[i]` of the whole, or i if that is
+    None. `untransformed` is the graph before `Stages.transformed`.
+    """
 
     pairs: np.ndarray
     labels: np.ndarray
@@ -48,8 +56,10 @@ class EdgeStage(Stage):
 class LinkStage(Stage):
     """Tell the `positive` pairs (2, k), which are edges, from the `negative` ones.
 
-    Unless `directed`, each pair is listed once, as u < v, and stands for both directions. With
-    two kinds of node, negatives are drawn across the `sides`: see `negative_edges`.
+    Unless `directed`, each pair is listed once, as u < v, and stands for both directions. With two
+    kinds of node, negatives are drawn across the `sides`: see `negative_edges`. The model sees only
+    `graph`, whose node i is node `origin[i]` of the whole, or i if that is None. `untransformed` is
+    the graph before `Stages.transformed`.
     """
 
     positive: np.ndarray
@@ -73,7 +83,7 @@ class LinkStage(Stage):
         return Graph(np.hstack([real.edge_index, self.positive]), real.num_nodes, ptr=real.ptr)
 
     def draw_negatives(self, count: int | None = None, *, rng: Seed = None) -> np.ndarray:
-        """New negatives, one for each positive by default, or all that there are if fewer.
+        """(2, `count`) new negatives: by default one for each positive, and at most all there are.
 
         Only this stage's own edges are avoided. To avoid the held-out ones too would tell the
         model which they are: the only pairs that it is never asked to score low.

@@ -33,9 +33,10 @@ class Facts:
     def from_names(
         cls: type[Self], train: ArrayLike, val: ArrayLike = (), test: ArrayLike = (), name: str = ""
     ) -> Self:
-        """Number the names in these rows, in sorted order. `name` is that of the data set.
+        """Number the names in the rows of `train`, `val` and `test`, in sorted order.
 
-        A repeated fact is kept only where it first stands, so no test fact is trained on.
+        `name` is that of the data set. A repeated fact is kept only where it first stands, so no
+        test fact is trained on.
         """
         given = [np.asarray(part) for part in (train, val, test)]
         if not len(given[0]) or any(len(p) and p.shape[1:] != (len(cls.columns),) for p in given):
@@ -111,6 +112,9 @@ def _numbered(words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 class Triples(Facts):
     """A knowledge graph: rows (head, relation, tail).
 
+    `train`, `val` and `test` are (facts, 3) numbers. `names[j][i]` is what the number i is called
+    in column j, and `name` is that of the data set.
+
     >>> family = Triples.from_names([("Ann", "mother of", "Bo"), ("Bo", "likes", "Ann")])
     >>> family.train.tolist(), family.relations.tolist()
     ([[0, 1, 1], [1, 0, 0]], ['likes', 'mother of'])
@@ -137,6 +141,9 @@ class Triples(Facts):
 
 class Interactions(Facts):
     """Who liked, bought or clicked what: rows (user, item). Users and items are numbered apart.
+
+    `train`, `val` and `test` are (pairs, 2) numbers. `names[j][i]` is what the number i is called
+    in column j, and `name` is that of the data set.
 
     >>> Interactions.from_names([("Ann", "tea"), ("Bo", "tea"), ("Bo", "jam")]).graph()
     Graph(num_nodes=(2, 2), num_edges=3)

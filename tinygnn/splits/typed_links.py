@@ -43,8 +43,9 @@ def typed_link_split(
 ) -> Stages:
     """`link_split` for one `relation` of `graph`, whose other arguments it shares.
 
-    By default every training edge is both input and target. Nodes without features have a learnt
-    vector each, which would soon learn a smaller set of targets by heart.
+    `val` and `test` are the fractions held out, with `negatives` non-edges for each edge. With
+    `supervision=0`, every training edge is both input and target. Nodes without features have a
+    learnt vector each, which would soon learn a smaller set of targets by heart.
 
     An edge that a stage may not see is gone from the reverse relation too, or the model would
     read the answer there. All other relations stay whole. A negative joins the right two types.

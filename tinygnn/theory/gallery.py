@@ -27,26 +27,32 @@ def _ring(nodes: range, skip: int = 1) -> list[tuple[int, int]]:
 
 
 def cycle(n: int) -> Graph:
+    """n nodes in a ring."""
     if n < 3:
         raise ValueError(f"a cycle has at least 3 nodes, not {n}")
     return _plain(_ring(range(n)), n)
 
 
 def path(n: int) -> Graph:
+    """n nodes in a line."""
     return _plain(zip(range(n), range(1, n)), n)
 
 
 def complete(n: int) -> Graph:
+    """n nodes, each joined to all the others."""
     return _plain(combinations(range(n), 2), n)
 
 
 def star(leaves: int) -> Graph:
-    """Node 0 is the centre."""
+    """Node 0 is the centre, and is joined to each of the `leaves` other nodes."""
     return _plain([(0, leaf + 1) for leaf in range(leaves)], leaves + 1)
 
 
 def csl(skip: int, n: int = 41) -> Graph:
-    """Circular skip links: a cycle, and a chord from each node to the one `skip` places on."""
+    """Circular skip links: a cycle, and a chord from each node to the one `skip` places on.
+
+    The cycle has n nodes. Murphy et al. 2019, https://arxiv.org/abs/1903.02541
+    """
     if not 2 <= skip < n / 2:
         raise ValueError(f"on {n} nodes the skip is 2 to {(n - 1) // 2}, not {skip}")
     return _plain(_ring(range(n)) + _ring(range(n), skip), n)
@@ -124,7 +130,7 @@ FAMILIES: dict[str, Callable[[int], Graph]] = {
 
 
 def graph(name: str) -> Graph:
-    """One of `GRAPHS`, or a family with its number: "c6", "p4", "k4", "star3", "csl2".
+    """By `name`: one of `GRAPHS`, or a family with its number: "c6", "p4", "k4", "star3", "csl2".
 
     A number in front makes that many disjoint copies: "2c3" is two triangles.
     """
@@ -142,7 +148,7 @@ def graph(name: str) -> Graph:
 
 @dataclass(frozen=True)
 class Pair:
-    """Two graphs, or with `nodes` one node of each, and what they show."""
+    """Two graphs g and h, or with `nodes` one node of each, and the `story` of what they show."""
 
     g: Graph
     h: Graph
@@ -187,11 +193,12 @@ PAIRS: dict[str, Callable[[], Pair]] = {
 
 
 def is_pair(name: str) -> bool:
+    """Whether `name` is that of a pair, for `pair`."""
     return name.lower() in PAIRS or name.lower().startswith("cfi-")
 
 
 def pair(name: str) -> Pair:
-    """One of `PAIRS`, or the CFI pair on any pattern: "cfi-k4", "cfi-0-1-2-0+2-3"."""
+    """By `name`: one of `PAIRS`, or the CFI pair on any pattern: "cfi-k4", "cfi-0-1-2-0+2-3"."""
     if not is_pair(name):
         raise ValueError(f"the gallery has no pair {name!r}; it has {', '.join(PAIRS)}")
     return PAIRS.get(name.lower(), _cfi(name[4:], "CFI graphs, without and with a twist"))()

@@ -29,7 +29,10 @@ def gin_like_wl(
     """A GIN whose layer k gives the one-hot of WL's colour k, and the batch to run it on.
 
     The batch has one-hot features. The weights fit these graphs only. With a whole number for
-    `eps`, they are the best that this eps allows, which may be less than WL.
+    `eps`, they are the best that this eps allows, which may be less than WL. It has a layer for
+    each of the `rounds`: by default, until no class splits any more.
+
+    Xu et al. 2019, https://arxiv.org/abs/1810.00826
 
     >>> network, graph = gin_like_wl(Graph.from_edges([(0, 1), (1, 2)]), rounds=1)
     >>> network(graph.x, graph).numpy()
@@ -121,7 +124,8 @@ def wl_and_gin(
     """Round by round, WL's classes beside those of the GIN that `gin_like_wl` constructs.
 
     Or pass your own `network` with a `states` method, such as a `models.GNN`. It runs in float64,
-    and rows that agree to nine digits count as equal.
+    and rows that agree to nine digits count as equal. `graphs`, `rounds` and `eps` are as for
+    `gin_like_wl`.
 
     >>> print(wl_and_gin(Graph.from_edges([(0, 1)], x=[[1, 0], [0, 1]]), rounds=1, eps=0))
     round   WL colours   embeddings   same

@@ -253,6 +253,8 @@ def model_name(name: str) -> str:
 def colourings(graph: Graph, model: str, depth: int | None = None) -> Iterator[np.ndarray]:
     """The nodes' colours after 0, 1, 2, ... layers, until `depth` or until they repeat.
 
+    Each is (N,). `model` is one of `MODELS`.
+
     >>> star = Graph.from_edges([(0, 1), (0, 2)])
     >>> [list(colourings(star, model))[-1].tolist() for model in ("gcn", "gcn-mean")]
     [[0, 1, 1], [0, 0, 0]]
@@ -321,7 +323,8 @@ def random_network(
     """`depth` layers of that model with ELU, in float64, with every parameter random.
 
     Biases too: with the usual zeros, constant features would stay multiples of a single row.
-    `edge_dim` is the width of the edge features, or for "rgcn" the number of relations.
+    `edge_dim` is the width of the edge features, or for "rgcn" the number of relations. With a
+    `readout`, the output has a row for each graph, and otherwise for each node.
     """
     row = ALL_MODELS.get(find_model(model) or "")
     network: nn.Module

@@ -26,7 +26,8 @@ def model_classes(
 ) -> np.ndarray:
     """One number for each graph, equal exactly where `compare` would say "cannot".
 
-    `model` may also be one of `wl.TESTS`, which have no readout.
+    `model` may also be one of `wl.TESTS`, which have no readout. The result is (len(graphs),).
+    `depth`, `readout` and `features` are as for `compare`.
 
     >>> model_classes(["p4", "star3", "p5"], "sage-mean")
     array([0, 0, 1])
@@ -45,7 +46,8 @@ def model_classes(
 def smallest_multisets(confused_by: str, separated_by: str) -> tuple[str, str] | None:
     """Two multisets of one-hot colours, as letters, for two of "sum", "mean" and "max".
 
-    None if there are none among all multisets of one to six letters from a, b and c.
+    `confused_by` gives both the same result, and `separated_by` does not. None if there are none
+    among all multisets of one to six letters from a, b and c.
 
     >>> smallest_multisets("mean", "sum"), smallest_multisets("max", "mean")
     (('a', 'aa'), ('ab', 'aab'))
@@ -67,7 +69,9 @@ def smallest_graphs(
 ) -> Pair | None:
     """The first such pair among all graphs of 1 to 7 nodes, ordered by nodes and then by edges.
 
-    Each method is a model or a WL test, and may bring features: "gin+cycles:3".
+    `confused_by` cannot tell the two apart, and `separated_by` can. Each is a model or a WL test,
+    and may bring features: "gin+cycles:3". `connected` searches only connected graphs. `depth` and
+    `readout` are as for `compare`.
 
     >>> smallest_graphs("1-wl", "2-fwl").graphs  # two triangles and a hexagon
     (Graph(num_nodes=6, num_edges=12, x=[6, 1]), Graph(num_nodes=6, num_edges=12, x=[6, 1]))

@@ -45,7 +45,10 @@ def smooth(
     normalize: bool | str = True,
     add_self_loops: bool = True,
 ) -> np.ndarray:
-    """P^depth x, (N, features): a GCN without weights or activations."""
+    """P^depth x, (N, features): a GCN without weights or activations.
+
+    P is the matrix of `nn.GCNConv` with this `normalize` and `add_self_loops`.
+    """
     if depth < 0:
         raise ValueError(f"depth must be 0 or more, not {depth}")
     looped, coefficient = gcn_norm(
@@ -60,7 +63,10 @@ def smooth(
 def energy_by_depth(
     x: TensorLike, graph: Graph, depth: int, normalize: bool | str = True
 ) -> np.ndarray:
-    """(depth + 1,): the energy of x, P x, P^2 x, ... It tends to 0."""
+    """(depth + 1,): the energy of x, P x, P^2 x, ... It tends to 0.
+
+    `normalize` chooses P, as for `smooth`.
+    """
     h = smooth(x, graph, min(depth, 0), normalize)  # x itself, or the error for a negative depth
     energies = [dirichlet_energy(h, graph, normalize)]
     for _ in range(depth):
@@ -73,6 +79,8 @@ def smoothing_limit(
     x: TensorLike, graph: Graph, normalize: bool | str = True, add_self_loops: bool = True
 ) -> np.ndarray:
     """What P^k x tends to: s[v] times the degree-weighted mean of x / s over v's component.
+
+    `normalize` and `add_self_loops` choose P, as for `smooth`.
 
     >>> smoothing_limit([7, 0, 0], Graph.from_edges([(0, 1), (1, 2)]), "mean")[:, 0]  # 2 * 7 / 7
     array([2., 2., 2.])

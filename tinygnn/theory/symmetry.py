@@ -66,7 +66,8 @@ class Symmetry:
     """`symmetry["rotation"]` is "invariant", "equivariant" or "neither"; a tuple for a tuple.
 
     `errors["rotation"][i]["invariant"]` is how far output i is from that, as a share of its largest
-    entry. It is infinite if the output's shape rules that out.
+    entry. It is infinite if the output's shape rules that out. An error within `tolerance` counts
+    as none.
     """
 
     errors: dict[str, list[dict[str, float]]]

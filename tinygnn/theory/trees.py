@@ -17,7 +17,10 @@ MAX_SIZE, MAX_DEPTH = 1_000_000, 100  # a tree grows exponentially with its dept
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tree:
-    """A node with the trees of its senders. `==` ignores node numbers and the children's order."""
+    """A node with the trees of its senders. `==` ignores node numbers and the children's order.
+
+    `features` is the node's row of x.
+    """
 
     node: int
     features: tuple[float, ...]

@@ -35,6 +35,9 @@ def compare(
     depth     at most this many layers; by default, any number
     features  more columns for x, as in "cycles:6,pagerank"
 
+    Whole graphs are compared after the `readout`: "sum", "mean" or "max". The result is a
+    `Verdict`.
+
     >>> compare("c6", "2c3", "gin").verdict, compare("c6", "2c3", features="cycles:3").verdict
     ('cannot', 'separates')
     >>> compare("c4", "k4", "gcn", nodes=(0, 0)).verdict
@@ -57,7 +60,8 @@ def compare_models(
 ) -> list[Verdict]:
     """`compare` for each of the models, with the features computed only once.
 
-    By default the models are those of `MODELS`, which take graphs of any size.
+    By default the models are those of `MODELS`, which take graphs of any size. g, h, `nodes`,
+    `depth` and `readout` are as for `compare`.
     """
     if readout not in KEEPS:
         raise ValueError(f"readout must be 'sum', 'mean' or 'max', not {readout!r}")
@@ -98,7 +102,8 @@ def ladder(
 ) -> dict[str, Verdict]:
     """The verdicts of the `tests`, from the weakest up to the first that separates the two.
 
-    "distance" and "subgraph" both lie between 1-WL and 2-FWL, and neither implies the other.
+    "distance" and "subgraph" both lie between 1-WL and 2-FWL, and neither implies the other. g, h
+    and `nodes` are as for `compare`.
 
     >>> {test: found.verdict for test, found in ladder("c6", "2c3").items()}
     {'1-wl': 'cannot', 'distance': 'separates'}

@@ -22,7 +22,7 @@ from tinygnn.graph import Graph
 def walk_matrix(graph: Graph, add_self_loops: bool = False, laziness: float = 0) -> csr_array:
     """P = laziness I + (1 - laziness) D^-1 A, sparse. P[u, v] is the chance of the step u -> v.
 
-    At a node without edges out, the walker stays.
+    At a node without edges out, the walker stays. With `add_self_loops`, A has a loop at each node.
 
     >>> walk_matrix(Graph.from_edges([(0, 1), (1, 2)]), laziness=0.5).toarray()[1]
     array([0.25, 0.5 , 0.25])
@@ -35,6 +35,8 @@ def walk_distributions(
     graph: Graph, start: ArrayLike, steps: int, add_self_loops: bool = False, laziness: float = 0
 ) -> np.ndarray:
     """(steps + 1, N): start, start P, start P^2, ... On a bipartite graph they oscillate.
+
+    P is `walk_matrix(graph, add_self_loops, laziness)`.
 
     >>> walk_distributions(Graph.from_edges([(0, 1)]), start=0, steps=2).tolist()
     [[1.0, 0.0], [0.0, 1.0], [1.0, 0.0]]
@@ -53,7 +55,8 @@ def stationary_distribution(
     """(N,) pi with pi P = pi: the share of its time that a walker from `start` spends at each node.
 
     It is the limit of start P^k if `walk_period` is 1, and otherwise that of their mean. On a
-    connected undirected graph it is degree / sum(degree) from any start, by default the uniform.
+    connected undirected graph it is degree / sum(degree) from any start, by default the uniform. P
+    is `walk_matrix(graph, add_self_loops, laziness)`.
 
     >>> stationary_distribution(Graph.from_edges([(0, 1), (0, 2), (1, 2), (2, 3)]))
     array([0.25 , 0.25 , 0.375, 0.125])
@@ -64,6 +67,8 @@ def stationary_distribution(
 
 def walk_period(graph: Graph, add_self_loops: bool = False, laziness: float = 0) -> int:
     """After how many steps P^k comes to repeat itself: 1 if it has a limit, 2 if it is bipartite.
+
+    P is `walk_matrix(graph, add_self_loops, laziness)`.
 
     >>> square = Graph.from_edges([(0, 1), (1, 2), (2, 3), (3, 0)])
     >>> walk_period(square), walk_period(square, laziness=0.5)

@@ -32,7 +32,7 @@ def graph_classes(
     direction: str = "both",
     edge_features: bool = False,
 ) -> np.ndarray:
-    """One number for each graph. Graphs with different numbers are not isomorphic.
+    """One number for each of the `graphs`. Graphs with different numbers are not isomorphic.
 
     test           one of `TESTS`
     rounds         stops the test early
@@ -61,7 +61,9 @@ def node_classes(
     direction: str = "both",
     edge_features: bool = False,
 ) -> np.ndarray:
-    """(N,) each node's last colour under the test. The arguments are those of `graph_classes`.
+    """(N,) each node's last colour under the test. The result covers all the `graphs`.
+
+    `rounds`, `direction` and `edge_features` are as for `graph_classes`.
 
     >>> rings = Graph.from_edges([(0, 1), (1, 2), (2, 3), (3, 0), (4, 5), (5, 6), (6, 4)])
     >>> node_classes(rings), node_classes(rings, "distance")  # a square and a triangle
@@ -83,6 +85,8 @@ def distinguishes(
     edge_features: bool = False,
 ) -> bool:
     """Whether the test proves that g and h are not isomorphic. See `graph_classes`.
+
+    `rounds`, `direction` and `edge_features` go to that function.
 
     >>> hexagon = Graph.from_edges([(0, 1), (1, 2), (2, 3), (3, 4), (4, 5), (5, 0)])
     >>> triangles = Graph.from_edges([(0, 1), (1, 2), (2, 0), (3, 4), (4, 5), (5, 3)])
@@ -124,5 +128,8 @@ def _checked(
 
 
 def histogram_classes(graph: Graph, colours: np.ndarray) -> np.ndarray:
-    """One number for each graph of a batch, equal where they have as many nodes of each colour."""
+    """One number for each graph of a batch, equal where they have as many nodes of each colour.
+
+    `colours` (N,) are the nodes' colours, as numbers.
+    """
     return recolour(np.zeros(graph.num_graphs, np.int64), graph.members, colours)

@@ -18,7 +18,7 @@ ENTRIES = 2**23  # of a dense matrix, read at a time
 
 
 def side_by_side(graphs: Graphs) -> Graph:
-    """One batch, even if the labels do not match.
+    """The `graphs` as one batch, even if their labels do not match.
 
     Missing node features count as a column of ones, and missing edge features as rows of zeros.
     """

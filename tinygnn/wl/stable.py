@@ -20,7 +20,7 @@ PLAIN_ROUNDS = 8  # most graphs are stable by then, and need no search
 
 
 def stable_colours(graph: Graphs, *, direction: str = "both") -> np.ndarray:
-    """(N,): the last row of `refine(graph)`.
+    """(N,): the last row of `refine(graph, direction=direction)`.
 
     >>> stable_colours(Graph.from_edges([(0, 1), (1, 2), (2, 3), (3, 4)]))
     array([0, 1, 2, 1, 0])

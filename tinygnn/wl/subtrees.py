@@ -15,7 +15,10 @@ MAX_COUNTS = 50_000_000  # non-zero entries of a feature map: 0.8 GB
 def feature_map(graphs: Graphs, rounds: int = 3) -> csr_array:
     """Sparse (graphs, colours): how many nodes have each colour of each round, round 0 included.
 
-    Columns mean the same only within one call, so pass training and test graphs together.
+    Columns mean the same only within one call, so pass training and test graphs together. There are
+    `rounds` after round 0.
+
+    Shervashidze et al. 2011, https://jmlr.org/papers/v12/shervashidze11a.html
 
     >>> path, triangle = [Graph.from_edges([(0, 1), (1, 2), (2, 0)][:k]) for k in (2, 3)]
     >>> feature_map([path, triangle], rounds=1).toarray()  # nodes, of degree 1, of degree 2
@@ -32,6 +35,10 @@ def feature_map(graphs: Graphs, rounds: int = 3) -> csr_array:
 
 def kernel(graphs: Graphs, rounds: int = 3, *, normalize: bool = False) -> np.ndarray:
     """K[i, j] = feature_map[i] . feature_map[j], or with `normalize` their cosine. Dense, float64.
+
+    The result is (graphs, graphs), from `feature_map(graphs, rounds)`.
+
+    Shervashidze et al. 2011, https://jmlr.org/papers/v12/shervashidze11a.html
 
     >>> path, triangle = [Graph.from_edges([(0, 1), (1, 2), (2, 0)][:k]) for k in (2, 3)]
     >>> kernel([path, triangle], rounds=1)

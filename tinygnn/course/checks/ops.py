@@ -22,7 +22,8 @@ def check_op(
     """Check the gradient that `op(*inputs)` gives to each Tensor or float array among its inputs.
 
     Those reach the op as float64 Tensors; anything else reaches it as it is. `like` is a NumPy
-    function that the op's value must equal.
+    function that the op's value must equal. The result is a `CheckReport`. With `raise_exception`,
+    a mistake raises an error instead.
 
     >>> from tinygnn.autograd import record
     >>> def cos(x):

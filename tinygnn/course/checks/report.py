@@ -11,7 +11,10 @@ from tinygnn.graph import Graph
 
 @dataclass(frozen=True, eq=False)
 class Mistake:
-    """A mistake's name, what to do about it, and the smallest case found that shows it."""
+    """A mistake's name, `advice` on it, and the smallest case found that shows it.
+
+    `expected` and `actual` are the numbers that differ, and `where` says what they belong to.
+    """
 
     name: str
     advice: str
@@ -35,7 +38,7 @@ class Mistake:
 
 @dataclass(repr=False)
 class CheckReport:
-    """True if nothing was found. `notes` are remarks that do not count against the subject."""
+    """True if `mistakes` is empty. `notes` are remarks that do not count against the subject."""
 
     subject: str
     mistakes: list[Mistake] = field(default_factory=list)
