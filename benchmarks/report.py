@@ -18,6 +18,7 @@ GROUPS = [
 ]
 NAMES = {
     "dgl": "DGL",
+    "pykeen": "PyKEEN",
     "networkx": "NetworkX",
     "grakel": "GraKeL",
     "scipy": "SciPy",
