@@ -261,3 +261,19 @@ def test_scaling_keeps_sparse_sparse_and_constants_finite():
 def test_bad_input_is_named(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("users_first", [False, True])
+def test_a_users_missing_edges_do_not_tell_positives_from_negatives(users_first, directed):
+    rng = np.random.default_rng(0)
+    pairs = np.array([(u, 150 + i) for u in range(150) for i in rng.choice(50, 8, replace=False)])
+    is_item = np.arange(200) >= 150
+    graph = tg.Graph.from_edges(pairs if users_first else pairs[:, ::-1], directed=directed)
+    sides = (is_item == users_first).astype(int)
+    split = splits.link_split(graph, sides=sides, rng=0)
+    for stage in split.val, split.test:
+        assert sorted(stage.negative.min(axis=0)) == sorted(stage.positive.min(axis=0))
+        assert not directed or (sides[stage.negative[0]] == 0).all()
+    drawn = {frozenset(p) for stage in split[1:] for p in stage.negative.T.tolist()}
+    assert len(drawn) == 180 and drawn.isdisjoint(map(frozenset, pairs.tolist()))

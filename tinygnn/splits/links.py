@@ -19,7 +19,7 @@ from tinygnn.randomness import Seed, generator
 from tinygnn.sparse.indexing import distinct
 from tinygnn.splits.indices import Split, checked_split, random_split
 from tinygnn.splits.stages import EdgeStage, LinkStage, Stages
-from tinygnn.transforms.negatives import negative_edges
+from tinygnn.transforms.negatives import negative_edges, negatives_beside
 from tinygnn.transforms.pairs import linked_pairs, pair_keys
 
 MESSAGE, SUPERVISION, VALIDATION, TEST = range(4)
@@ -43,7 +43,8 @@ def link_split(
 
     Each stage has `negatives` non-edges for each positive. Those for validation and test are
     non-edges of the whole graph and share no pair; those for training know only its edges. With
-    two kinds of node, `sides` says 0 or 1 for each, and every negative joins one of each.
+    two kinds of node, `sides` says 0 or 1 for each, and every negative joins one of each. A
+    held-out negative then shares an end with a positive: see `negatives_beside`.
 
     A `given` split of the graph's edges takes the place of `test`, and of `val` if it has one.
     An edge in no part only carries messages, and a pair in two belongs to the later one.
@@ -68,6 +69,11 @@ def link_split(
     num_train, num_val, num_test = (math.ceil(negatives * s.positive.shape[1]) for s in split)
     held_out = negative_edges(graph, num_val + num_test, directed=directed, sides=kinds, rng=rng)
     for_val = rng.permutation(num_val + num_test) < num_val
+    if kinds is not None:
+        wanted = zip((split.val.positive, split.test.positive), (num_val, num_test))
+        asked = [pairs[:, np.resize(rng.permutation(pairs.shape[1]), n)] for pairs, n in wanted]
+        held_out, served = negatives_beside(graph, np.hstack(asked), kinds, directed, rng)
+        for_val = served < num_val
     return Stages(
         replace(split.train, negative=split.train.draw_negatives(num_train, rng=rng)),
         replace(split.val, negative=held_out[:, for_val]),

@@ -62,6 +62,36 @@ def negative_edges(
     return np.stack([u, v + (v >= u) if directed else v])  # a directed row steps over its loop
 
 
+def negatives_beside(
+    graph: Graph, positive: np.ndarray, sides: np.ndarray, directed: bool, rng: Seed = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each `positive` pair (2, k), a different non-edge across the `sides` at one of its ends.
+
+    If every user chose 8 items, one who shows only 6 must have hidden edges, and that alone would
+    tell them from uniform negatives. So a negative keeps the positive's end on the side whose
+    degrees vary less. Returns the non-edges, oriented as `directed` says, and which positives got
+    one: a node can run out of non-edges.
+    """
+    degree = graph.in_degree + graph.out_degree
+    spread = [degree[sides == side].var() / degree[sides == side].mean() for side in (0, 1)]
+    rows = sides if spread[0] <= spread[1] else np.where(sides < 0, sides, 1 - sides)
+    pairs, rng = _numbering(graph, directed, rows), generator(rng)
+    taken = pairs.free_before + np.arange(len(pairs.free_before))
+    first_free = pairs.start - np.searchsorted(taken, pairs.start)  # the rank of each row's first
+    u = np.where(rows[positive[0]] == 0, *positive)
+    order = np.argsort(u, kind="stable")
+    turn = np.arange(len(u)) - np.searchsorted(u[order], u[order])  # among those of its node
+    served = np.sort(order[turn < np.diff(first_free)[u[order]]])
+    u, rank, again = u[served], np.zeros(len(served), np.int64), np.arange(len(served))
+    while len(again):
+        rank[again] = rng.integers(first_free[u[again]], first_free[u[again] + 1])
+        again = np.delete(np.arange(len(u)), np.unique(rank, return_index=True)[1])
+    number = rank + np.searchsorted(pairs.free_before, rank, "right")
+    found = np.stack([u, np.flatnonzero(rows == 1)[number - pairs.start[u]]])
+    found = np.where(sides[u] == 0, found, found[::-1])
+    return found if directed else np.sort(found, axis=0), served
+
+
 def num_non_edges(
     graph: Graph, directed: bool | None = None, sides: np.ndarray | None = None
 ) -> int:
