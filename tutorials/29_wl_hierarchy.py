@@ -88,7 +88,7 @@ task = train.NodeTask(graph, splits.Split(*np.split(np.arange(800), [400, 600]))
 
 networks = {
     "gin": models.GNN("gin", 1, 16, 4, num_layers=3, rng=0),
-    "subgraph-gnn": models.SubgraphGNN(1, 16, 4, num_layers=2, readout=None, rng=0),
+    "subgraph-gnn": models.SubgraphGNN(1, 16, 4, num_layers=2, readout=None, act="elu", rng=0),
     "ppgn": models.PPGN(1, 16, 4, num_layers=1, readout=None, rng=0),
 }
 accuracy = {}
